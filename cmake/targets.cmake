@@ -1,0 +1,31 @@
+include(GNUInstallDirs)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# Our own warnings, for a target that we compile. They never reach a user's targets.
+function(tickheap_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+                                           $<$<BOOL:${TICKHEAP_WERROR}>:-Werror>)
+  # GCC 12 sees overlapping copies in std::string's operator+ that are not there.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+endfunction()
+
+# A compiled layer, as tickheap::<layer>.
+function(tickheap_library layer)
+  add_library(tickheap_${layer} STATIC ${ARGN})
+  add_library(tickheap::${layer} ALIAS tickheap_${layer})
+  set_target_properties(tickheap_${layer} PROPERTIES EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(tickheap_${layer} PUBLIC cxx_std_20)
+  target_compile_options(tickheap_${layer} PRIVATE -fno-semantic-interposition)
+  target_include_directories(tickheap_${layer} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  tickheap_warnings(tickheap_${layer})
+endfunction()
+
+# tickheap_executable(name SOURCES ... LIBRARIES ...)
+function(tickheap_executable name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  tickheap_warnings(${name})
+endfunction()

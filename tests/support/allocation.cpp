@@ -1,0 +1,51 @@
+#include "support/allocation.hpp"
+
+#include <malloc.h>
+
+#include <cstdlib>
+#include <limits>
+#include <new>
+
+namespace {
+
+constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t too_large = std::size_t{1} << 40;
+
+thread_local std::size_t count = 0;
+thread_local std::size_t fail_from = never;
+thread_local std::ptrdiff_t bytes = 0;
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  void* block = count >= fail_from || size > too_large ? nullptr : std::malloc(size);
+  if (block == nullptr) throw std::bad_alloc();
+  ++count;
+  bytes += static_cast<std::ptrdiff_t>(malloc_usable_size(block));
+  return block;
+}
+
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  try {
+    return operator new(size);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+void operator delete(void* block) noexcept {
+  bytes -= static_cast<std::ptrdiff_t>(malloc_usable_size(block));
+  std::free(block);
+}
+
+void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
+
+namespace tickheap::testing {
+
+std::size_t allocation_count() { return count; }
+std::ptrdiff_t allocated_bytes() { return bytes; }
+
+FailAllocations::FailAllocations(std::size_t allowed) { fail_from = count + allowed; }
+FailAllocations::~FailAllocations() { fail_from = never; }
+
+}  // namespace tickheap::testing
