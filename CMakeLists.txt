@@ -18,6 +18,7 @@ set_property(CACHE TICKHEAP_UP_TO PROPERTY STRINGS ${tickheap_layers})
 option(TICKHEAP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TICKHEAP_WERROR "Treat warnings as errors" OFF)
 option(TICKHEAP_TESTS "Build the tests and examples" OFF)
+option(TICKHEAP_FUZZ "Build the fuzzers, with the tests; needs Clang" OFF)
 option(TICKHEAP_BENCH "Build the benchmarks" OFF)
 
 list(FIND tickheap_layers ${TICKHEAP_UP_TO} tickheap_depth)
@@ -28,6 +29,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+if(tickheap_depth GREATER 1)
+  enable_language(C) # for llhttp
+endif()
+
 include(cmake/targets.cmake)
 math(EXPR tickheap_count "${tickheap_depth} + 1")
 list(SUBLIST tickheap_layers 0 ${tickheap_count} tickheap_layers)
@@ -35,9 +40,13 @@ foreach(layer IN LISTS tickheap_layers)
   add_subdirectory(src/${layer})
 endforeach()
 
+if(TICKHEAP_INSTALL)
+  add_subdirectory(packaging)
+endif()
 if(TICKHEAP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 if(TICKHEAP_BENCH)
   add_subdirectory(bench)

@@ -1,13 +1,13 @@
-include(GNUInstallDirs)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 # Our own warnings, for a target that we compile. They never reach a user's targets.
 function(tickheap_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                            $<$<BOOL:${TICKHEAP_WERROR}>:-Werror>)
-  # GCC 12 sees overlapping copies in std::string's operator+ that are not there.
+  # GCC 12 sees overlapping copies in std::string's operator+ that are not there, and an
+  # uninitialised value in std::stop_source's own constructor.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    target_compile_options(${target} PRIVATE -Wno-restrict)
+    target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
   endif()
 endfunction()
 

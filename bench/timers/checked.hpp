@@ -24,11 +24,14 @@ class Checked {
   template <class Contender>
   static Calls make(const Setup& setup) {
     const auto contender = std::make_shared<Contender>(setup);
-    return {std::bind_front(&Contender::add, contender), std::bind_front(&Contender::adjust, contender),
-            std::bind_front(&Contender::cancel, contender), std::bind_front(&Contender::expire, contender)};
+    return {std::bind_front(&Contender::add, contender),
+            std::bind_front(&Contender::adjust, contender),
+            std::bind_front(&Contender::cancel, contender),
+            std::bind_front(&Contender::expire, contender)};
   }
 
-  /// Which contender to wrap. It is chosen at run time so that the workloads are compiled only once.
+  /// Which contender to wrap. It is chosen at run time so that the workloads are compiled only
+  /// once.
   static inline Calls (*make_next)(const Setup&) = nullptr;
 
   explicit Checked(const Setup& setup) : inner_(make_next(setup)), deadlines_(setup.timers, idle) {}

@@ -16,7 +16,8 @@ namespace {
 /// Searches from the back, so that equal timeouts insert in O(1).
 struct SortedList : std::list<std::pair<Time, Id>> {
   iterator place_for(Time deadline) {
-    return std::find_if(rbegin(), rend(), [&](auto& timer) { return timer.first <= deadline; }).base();
+    return std::find_if(rbegin(), rend(), [&](auto& timer) { return timer.first <= deadline; })
+        .base();
   }
 
   iterator arm(Time deadline, Id id) { return emplace(place_for(deadline), deadline, id); }
@@ -46,7 +47,9 @@ class Ordered {
   explicit Ordered(const Setup& setup) : places_(setup.timers) {}
 
   void add(Id id, Time now, Nanos timeout) { places_[id] = timers_.arm(now + timeout, id); }
-  void adjust(Id id, Time now, Nanos timeout) { places_[id] = timers_.move(places_[id], now + timeout); }
+  void adjust(Id id, Time now, Nanos timeout) {
+    places_[id] = timers_.move(places_[id], now + timeout);
+  }
   void cancel(Id id) { timers_.erase(places_[id]); }
 
   long expire(Time now) {

@@ -39,9 +39,9 @@ int run(int argc, char** argv) {
   Setup setup;
   ClockMode clock = ClockMode::simulated;
   using enum Workload;
-  const std::map<std::string, Workload> workloads{{"keepalive", keepalive}, {"phases", phases},
-                                                  {"rpc", rpc},             {"scatter", scatter},
-                                                  {"expire", expire},       {"burst", burst}};
+  const std::map<std::string, Workload> workloads{
+      {"keepalive", keepalive}, {"phases", phases}, {"rpc", rpc},
+      {"scatter", scatter},     {"expire", expire}, {"burst", burst}};
   const std::map<std::string, ClockMode> clocks{{"real", ClockMode::real},
                                                 {"simulated", ClockMode::simulated},
                                                 {"skipping", ClockMode::skipping}};
@@ -58,11 +58,7 @@ int run(int argc, char** argv) {
 
   std::thread([] {}).join();  // glibc's locks are cheaper until a process has had a second thread
   set_clock_mode(clock);
-  const char* separator = "{";
-  for (const auto& [name, value] : registry.at(contender).at(kind)(setup)) {
-    std::cout << std::exchange(separator, ", ") << '"' << name << "\": " << value;
-  }
-  std::cout << "}\n";
+  print_json(registry.at(contender).at(kind)(setup));
   return 0;
 }
 

@@ -11,13 +11,13 @@
 #include <thread>
 #include <vector>
 
+#include "figures.hpp"
+#include "memory.hpp"
 #include "timers/checked.hpp"
-#include "timers/memory.hpp"
 #include "timers/workload.hpp"
 
 namespace bench {
 
-using Figures = std::map<std::string, double>;
 using Measurement = std::function<Figures(const Setup&)>;
 
 /// Measurements by contender, and then by kind.
@@ -58,7 +58,8 @@ Figures throughput(const Setup& setup) {
     const std::size_t bytes_without_drivers = allocated_bytes();
     std::vector<Driver<workload(), Contender>> drivers;
     drivers.reserve(setup.threads);
-    for (unsigned n = 0; n < setup.threads; ++n) drivers.emplace_back(*contender, setup, n, total_fired);
+    for (unsigned n = 0; n < setup.threads; ++n)
+      drivers.emplace_back(*contender, setup, n, total_fired);
     const std::size_t driver_bytes = allocated_bytes() - bytes_without_drivers;
     for (auto& driver : drivers) {
       if (workload() != Workload::burst) driver.fill([] {});
@@ -170,7 +171,8 @@ Figures lateness(const Setup& setup) {
 template <class Contender>
 Figures idle(const Setup& setup) {
   std::vector<Nanos> timeouts{std::chrono::seconds(1)};
-  for (Id id = 1; id < setup.timers; ++id) timeouts.emplace_back(std::chrono::milliseconds(60'000 + id));
+  for (Id id = 1; id < setup.timers; ++id)
+    timeouts.emplace_back(std::chrono::milliseconds(60'000 + id));
   return sleep_through<Contender>(timeouts, 1);
 }
 
@@ -185,7 +187,7 @@ void enter(Registry& registry, const std::string& name) {
     return throughput<Checked>(setup);
   };
   if constexpr (also == Also::pauses) measurements["pauses"] = pauses<Contender>;
-  if constexpr (requires(Contender& contender) { contender.wait(); }) {
+  if constexpr (requires(Contender & contender) { contender.wait(); }) {
     measurements["lateness"] = lateness<Contender>;
     measurements["idle"] = idle<Contender>;
   }

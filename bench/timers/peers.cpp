@@ -1,12 +1,11 @@
 // libev is in a file of its own, because its header and libevent's define the same names.
 
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
+#include <asio/steady_timer.hpp>
 #include <event2/event.h>
 #include <event2/event_struct.h>
 #include <uv.h>
-
-#include <asio/io_context.hpp>
-#include <asio/steady_timer.hpp>
-#include <asio/executor_work_guard.hpp>
 
 #include "timers/ids.hpp"
 #include "timers/measure.hpp"
@@ -20,20 +19,24 @@ template <EventStyle style>
 class Libevent {
  public:
   explicit Libevent(const Setup& setup) : events_(setup.timers) {
-    const std::unique_ptr<event_config, decltype(&event_config_free)> config(event_config_new(), event_config_free);
+    const std::unique_ptr<event_config, decltype(&event_config_free)> config(event_config_new(),
+                                                                             event_config_free);
     event_config_set_flag(config.get(), EVENT_BASE_FLAG_NOLOCK);
-    if (style == EventStyle::precise) event_config_set_flag(config.get(), EVENT_BASE_FLAG_PRECISE_TIMER);
+    if (style == EventStyle::precise)
+      event_config_set_flag(config.get(), EVENT_BASE_FLAG_PRECISE_TIMER);
     base_.reset(event_base_new_with_config(config.get()));
     for (std::uintptr_t id = 0; id < setup.timers; ++id) {
       // NOLINTNEXTLINE(*-int-to-ptr)
       event_assign(&events_[id], base_.get(), -1, 0, on_timer, reinterpret_cast<void*>(id));
     }
     if (style != EventStyle::common_timeouts) return;
-    if (setup.workload > Workload::rpc) throw std::invalid_argument("these timeouts are not common");
+    if (setup.workload > Workload::rpc)
+      throw std::invalid_argument("these timeouts are not common");
     cycle_ = setup.cycle();
     for (const int cycles : {5, 8, 10, 20, 40}) {
       const timeval timeout = to_timeval(cycles * cycle_);
-      common_[common_index(cycles * cycle_)] = event_base_init_common_timeout(base_.get(), &timeout);
+      common_[common_index(cycles * cycle_)] =
+          event_base_init_common_timeout(base_.get(), &timeout);
     }
   }
 
@@ -80,7 +83,8 @@ class Libuv {
   }
 
   void add(Id id, Time /*now*/, Nanos timeout) {
-    uv_timer_start(&timers_[id], on_timer, static_cast<std::uint64_t>(whole_milliseconds(timeout)), 0);
+    uv_timer_start(&timers_[id], on_timer, static_cast<std::uint64_t>(whole_milliseconds(timeout)),
+                   0);
   }
   void adjust(Id id, Time now, Nanos timeout) { add(id, now, timeout); }
   void cancel(Id id) { uv_timer_stop(&timers_[id]); }

@@ -42,7 +42,8 @@ class Textbook {
       callback();
     }
     if (heap_.empty()) return -1;
-    return std::chrono::ceil<std::chrono::milliseconds>(heap_.front().deadline - Clock::now()).count();
+    return std::chrono::ceil<std::chrono::milliseconds>(heap_.front().deadline - Clock::now())
+        .count();
   }
 
  private:

@@ -106,8 +106,8 @@ class SingleWheel : public WheelSlots<4096> {
   static constexpr std::uint64_t ring = 4096;
 };
 
-/// Rings of 256 slots, each 256 times coarser than the last. A timer is filed by how far away it is,
-/// and moves down when its coarse slot comes up.
+/// Rings of 256 slots, each 256 times coarser than the last. A timer is filed by how far away it
+/// is, and moves down when its coarse slot comes up.
 class HierarchicalWheel : public WheelSlots<4 * 256> {
  public:
   using WheelSlots::WheelSlots;
@@ -140,7 +140,8 @@ class HierarchicalWheel : public WheelSlots<4 * 256> {
 
   void file(Node& node) {
     const std::uint64_t away = node.tick - tick_;
-    const unsigned level = unsigned{away >= 1U << 8} + unsigned{away >= 1U << 16} + unsigned{away >= 1U << 24};
+    const unsigned level =
+        unsigned{away >= 1U << 8} + unsigned{away >= 1U << 16} + unsigned{away >= 1U << 24};
     link(node, slot_of(level, node.tick));
   }
 };

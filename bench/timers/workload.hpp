@@ -6,7 +6,8 @@
 //   void add(Id, Time now, Nanos timeout);      // pre: not live
 //   void adjust(Id, Time now, Nanos timeout);   // pre: live
 //   void cancel(Id);                            // pre: live
-//   long expire(Time now);                      // calls `fired` for each due timer; returns the wait
+//   long expire(Time now);                      // calls `fired` for each due timer; returns the
+//   wait
 //
 // and, if it can sleep until its next timer, `void wait()`.
 
@@ -34,7 +35,9 @@ struct Setup {
   unsigned threads = 1;
 
   /// How long it takes, on average, for each timer to be operated on once.
-  Nanos cycle() const { return Nanos(std::int64_t{timers} * 1'000'000 / std::int64_t{operations_per_turn}); }
+  Nanos cycle() const {
+    return Nanos(std::int64_t{timers} * 1'000'000 / std::int64_t{operations_per_turn});
+  }
 };
 
 /// The one place that every callback records its timer. It is large enough for all of them.
@@ -69,12 +72,14 @@ class Random {
 template <Workload workload, class Contender>
 class Driver {
  public:
-  Driver(Contender& contender, const Setup& setup, unsigned thread, std::atomic<std::size_t>& total_fired)
+  Driver(Contender& contender, const Setup& setup, unsigned thread,
+         std::atomic<std::size_t>& total_fired)
       : contender_(contender),
         setup_(setup),
         cycle_(static_cast<std::uint64_t>(setup.cycle().count())),
         first_id_(setup.timers / setup.threads * thread),
-        end_id_(thread + 1 == setup.threads ? setup.timers : first_id_ + setup.timers / setup.threads),
+        end_id_(thread + 1 == setup.threads ? setup.timers
+                                            : first_id_ + setup.timers / setup.threads),
         random_(setup.seed + thread),
         steps_(~setup.seed + thread),
         fired_(setup.timers),
@@ -99,7 +104,8 @@ class Driver {
         fill([] {});
         done += end_id_ - first_id_;
         if (setup_.threads == 1) on_turn(false);
-        for (const std::size_t all = ++bursts_ * setup_.timers; total_fired_ < all; on_turn(true)) turn();
+        for (const std::size_t all = ++bursts_ * setup_.timers; total_fired_ < all; on_turn(true))
+          turn();
       } else {
         if constexpr (workload != Workload::expire) operate();
         const std::size_t count = turn();

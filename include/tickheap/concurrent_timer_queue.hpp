@@ -16,8 +16,8 @@
 
 namespace tickheap {
 
-/// A timer queue that any thread may call. It keeps `BasicTimerQueue`'s contract. Callbacks run, and
-/// are destroyed, with no lock held.
+/// A timer queue that any thread may call. It keeps `BasicTimerQueue`'s contract. Callbacks run,
+/// and are destroyed, with no lock held.
 ///
 /// One thread drives it: that thread waits for `poll_timeout` or until `next_wakeup`, then ticks.
 /// If a deadline is then set that it would sleep past, the queue calls `wake`. For a queue with a
@@ -74,9 +74,9 @@ class BasicConcurrentTimerQueue {
     return queue_.remove(id, &removed);
   }
 
-  /// On return the timer is not live, and its callback has finished and been destroyed, even if that
-  /// callback armed the timer again. From that callback itself, it does not wait.
-  /// Returns whether a timer was removed.
+  /// On return the timer is not live, and its callback has finished and been destroyed, even if
+  /// that callback armed the timer again. From that callback itself, it does not wait. Returns
+  /// whether a timer was removed.
   bool cancel_and_wait(TimerId id) {
     Callback removed;
     Lock lock(mutex_);

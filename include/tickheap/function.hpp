@@ -29,7 +29,10 @@ class Function<Result(Args...)> {
  public:
   /// Whether an `F` is stored as mere bytes, with nothing to run when it is moved or destroyed.
   template <class F>
-  static constexpr bool is_plain = std::conjunction_v<std::bool_constant<fits<F>>, std::is_trivially_copy_constructible<F>, std::is_trivially_move_constructible<F>, std::is_trivially_destructible<F>>;
+  static constexpr bool is_plain =
+      std::conjunction_v<std::bool_constant<fits<F>>, std::is_trivially_copy_constructible<F>,
+                         std::is_trivially_move_constructible<F>,
+                         std::is_trivially_destructible<F>>;
 
   // The storage is read only once `operations_` says what it holds.
   // NOLINTBEGIN(*-member-init)
@@ -37,9 +40,10 @@ class Function<Result(Args...)> {
   Function(std::nullptr_t) noexcept {}
 
   /// A null pointer or an empty `std::function` makes an empty `Function`.
-  template <class F, class Stored = std::decay_t<F>,
-            class = std::enable_if_t<std::conjunction_v<std::negation<std::is_same<Stored, Function>>,
-                                                        std::is_invocable_r<Result, Stored&, Args...>>>>
+  template <
+      class F, class Stored = std::decay_t<F>,
+      class = std::enable_if_t<std::conjunction_v<std::negation<std::is_same<Stored, Function>>,
+                                                  std::is_invocable_r<Result, Stored&, Args...>>>>
   Function(F&& callable) {  // NOLINT(*-forwarding-reference-overload): constrained above
     if (is_null<Stored>(callable)) return;
     if constexpr (fits<Stored>) {
@@ -103,7 +107,7 @@ class Function<Result(Args...)> {
   struct Operations {
     Result (*invoke)(void*, Args&&...);
     void (*move)(void* from, void* to) noexcept;  // null if copying the bytes will do
-    void (*destroy)(void*) noexcept;                  // null if there is nothing to do
+    void (*destroy)(void*) noexcept;              // null if there is nothing to do
   };
 
   template <class F>

@@ -115,7 +115,7 @@ class BasicPeriodicTimer {
   }
 
   time_point next_due(time_point now) const noexcept {
-    const duration late = time_until(due_, now);
+    const duration late = time_until(now, due_);
     if (late < period_ || policy_ == MissedTicks::burst) return saturating_add(due_, period_);
     return saturating_add(now, policy_ == MissedTicks::skip ? period_ - late % period_ : period_);
   }

@@ -10,8 +10,9 @@ namespace tickheap {
 template <class Queue>
 class BasicPeriodicTimer;
 
-/// A timer that you own: it needs no id, can be moved, and is cancelled when destroyed. Its callback
-/// may destroy, move or restart it. It belongs to its queue's thread, and must not outlive the queue.
+/// A timer that you own: it needs no id, can be moved, and is cancelled when destroyed. Its
+/// callback may destroy, move or restart it. It belongs to its queue's thread, and must not outlive
+/// the queue.
 template <class Queue>
 class BasicTimer {
  public:

@@ -20,7 +20,8 @@ struct Name {
   TimerKind kind;
   std::uint64_t value;
 
-  /// A `Timer` is named by the address where it keeps its slot, so that it can be told of a new one.
+  /// A `Timer` is named by the address where it keeps its slot, so that it can be told of a new
+  /// one.
   static Name of_object(Slot* home) noexcept {
     return {TimerKind::object, reinterpret_cast<std::uintptr_t>(home)};
   }

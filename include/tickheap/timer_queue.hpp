@@ -21,8 +21,8 @@ namespace tickheap {
 
 /// What `reserve` prepares for.
 enum class Ids : std::uint8_t {
-  dense,   ///< ids below the count
-  sparse,  ///< any other ids, and handles
+  dense,    ///< ids below the count
+  sparse,   ///< any other ids, and handles
   objects,  ///< `Timer` and `PeriodicTimer` objects
 };
 
@@ -44,7 +44,8 @@ class BasicConcurrentTimerQueue;
 /// Every call, the const ones too, must come from one thread at a time.
 ///
 /// A `when` is a duration, which reads the clock; a time point, which does not; or either one
-/// `with_slack`. `Observer` is called with a `TimerEvent`, and must neither throw nor use the queue.
+/// `with_slack`. `Observer` is called with a `TimerEvent`, and must neither throw nor use the
+/// queue.
 template <class Clock = std::chrono::steady_clock, class Observer = NoObserver>
 class BasicTimerQueue {
  public:

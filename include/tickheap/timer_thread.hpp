@@ -11,16 +11,16 @@
 
 namespace tickheap {
 
-/// A thread-safe timer queue, driven by a thread that it owns. Callbacks run on that thread, and one
-/// that throws ends the program, as on any `std::thread`. Destroying it waits for the running
+/// A thread-safe timer queue, driven by a thread that it owns. Callbacks run on that thread, and
+/// one that throws ends the program, as on any `std::thread`. Destroying it waits for the running
 /// callback and drops the rest, so a callback must not destroy it.
 template <class Clock = std::chrono::steady_clock, class Observer = NoObserver>
 class BasicTimerThread : private BasicConcurrentTimerQueue<Clock, Observer> {
   using Queue = BasicConcurrentTimerQueue<Clock, Observer>;
 
  public:
-  explicit BasicTimerThread(Clock clock = Clock(), Observer observer = Observer())
-      : Queue([this] { raise(woken_); }, std::move(clock), std::move(observer)),
+  explicit BasicTimerThread(Clock clock = Clock(), Observer hook = Observer())
+      : Queue([this] { raise(woken_); }, std::move(clock), std::move(hook)),
         thread_([this] { drive(); }) {}
 
   BasicTimerThread(const BasicTimerThread&) = delete;

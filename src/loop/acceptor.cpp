@@ -17,7 +17,8 @@ constexpr std::size_t accepts_per_turn = 64;
 constexpr std::chrono::milliseconds retry_delay{20};
 constexpr std::chrono::seconds warning_interval{10};
 
-/// What the descriptor limit leaves once the loops, and a share for files and the like, are set aside.
+/// What the descriptor limit leaves once the loops, and a share for files and the like, are set
+/// aside.
 std::size_t connections_allowed(std::size_t wanted, std::size_t loops) {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -55,7 +56,8 @@ Endpoint Acceptor::listen(UniqueFd socket, std::shared_ptr<const TlsContext> tls
   ::getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &on, &size);
   // Accepted sockets inherit TCP_NODELAY, which saves a call for each.
   if (on == 0 || ::setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0) {
-    throw std::invalid_argument("descriptor " + std::to_string(fd) + " is not a listening TCP socket");
+    throw std::invalid_argument("descriptor " + std::to_string(fd) +
+                                " is not a listening TCP socket");
   }
   checked(::fcntl(fd, F_SETFL, O_NONBLOCK), "cannot make the socket non-blocking");
   Listener& listener = listeners_.emplace_back(Listener{std::move(socket), std::move(tls), {}});

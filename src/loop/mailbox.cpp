@@ -7,7 +7,8 @@
 namespace tickheap {
 
 Mailbox::Mailbox()
-    : event_(detail::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd")) {}
+    : event_(
+          detail::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd")) {}
 
 bool Mailbox::post(Callback work) {
   const std::lock_guard lock(mutex_);

@@ -16,8 +16,8 @@
 namespace tickheap::detail {
 namespace {
 
-/// `sendfile` has no MSG_NOSIGNAL. So SIGPIPE is blocked around it, and taken back if it was raised,
-/// which a call that moved some of the bytes can also do.
+/// `sendfile` has no MSG_NOSIGNAL. So SIGPIPE is blocked around it, and taken back if it was
+/// raised, which a call that moved some of the bytes can also do.
 long sendfile_without_sigpipe(int socket, int file, off_t offset, std::size_t length) noexcept {
   sigset_t sigpipe;
   sigset_t before;
@@ -39,7 +39,8 @@ long sendfile_without_sigpipe(int socket, int file, off_t offset, std::size_t le
 }  // namespace
 
 Socket::Socket(UniqueFd fd, const TlsContext* tls)
-    : fd_(std::move(fd)), tls_(tls != nullptr ? std::make_unique<TlsSession>(*this, *tls) : nullptr) {}
+    : fd_(std::move(fd)),
+      tls_(tls != nullptr ? std::make_unique<TlsSession>(*this, *tls) : nullptr) {}
 
 Socket::~Socket() = default;
 
@@ -47,6 +48,7 @@ void Socket::note_events(std::uint32_t events) noexcept {
   if ((events & (EPOLLIN | EPOLLHUP)) != 0) readable_ = true;
   if ((events & (EPOLLOUT | EPOLLHUP)) != 0) writable_ = true;
   if ((events & EPOLLRDHUP) != 0) peer_finished_ = true;
+  if ((events & EPOLLPRI) != 0) saw_urgent_ = true;
 }
 
 bool Socket::readable() const noexcept {
@@ -76,8 +78,8 @@ Transfer Socket::send_file(int file, std::uint64_t offset, std::size_t length) {
 bool Socket::holds_output() const noexcept { return tls_ && tls_->holds_output(); }
 Transfer Socket::flush() { return tls_ ? tls_->flush() : Transfer{}; }
 
-// A short read has emptied the socket, unless the end of input is behind it. Urgent data also stops
-// a read; what follows that is picked up by the next event, or by the look before a timeout.
+// A short read has emptied the socket, unless the end of input or an urgent mark is what stopped
+// it.
 Transfer Socket::receive_plain(std::span<char> buffer) noexcept {
   if (!readable_) return {};
   const long result = ::recv(fd(), buffer.data(), buffer.size(), 0);
@@ -87,7 +89,7 @@ Transfer Socket::receive_plain(std::span<char> buffer) noexcept {
     return {0, errno == EAGAIN || errno == EINTR ? Transfer::ok : Transfer::broken};
   }
   const auto bytes = static_cast<std::size_t>(result);
-  if (bytes < buffer.size() && !peer_finished_) readable_ = false;
+  if (bytes < buffer.size() && !peer_finished_ && !saw_urgent_) readable_ = false;
   return {bytes};
 }
 

@@ -60,7 +60,7 @@ void TcpConnection::dispatch(Work work) {
 void TcpConnection::start() {
   dispatch([this] {
     if (state_ == State::closed) return;
-    loop().attach(socket_.fd(), EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, *this);
+    loop().attach(socket_.fd(), EPOLLIN | EPOLLPRI | EPOLLOUT | EPOLLRDHUP | EPOLLET, *this);
     on_open();
   });
 }
@@ -159,7 +159,8 @@ bool TcpConnection::has_output() const noexcept {
 
 template <class Output>
 bool TcpConnection::enqueue(Output output) {
-  if (is_open() && buffers().output.copied() > shard_.options().max_buffered) abort(closed::overflow);
+  if (is_open() && buffers().output.copied() > shard_.options().max_buffered)
+    abort(closed::overflow);
   if (!is_open()) return false;
   buffers_->output.append(std::move(output));
   request_service();
@@ -187,7 +188,8 @@ void TcpConnection::flush() {
 
 void TcpConnection::send_output() {
   for (std::size_t left = send_slice; left > 0 && has_output() && socket_.writable();) {
-    const Transfer sent = buffered() > 0 ? buffers_->output.send_some(socket_, left) : socket_.flush();
+    const Transfer sent =
+        buffered() > 0 ? buffers_->output.send_some(socket_, left) : socket_.flush();
     left -= sent.bytes;
     if (sent.status != Transfer::ok) fail(sent.status);
   }

@@ -26,7 +26,8 @@ constexpr std::uint64_t prompt_output = std::uint64_t{14} << 10;
 constexpr milliseconds jiffy{10};
 
 Duration look_interval(Duration timeout) {
-  const Duration interval = timeout > Duration::zero() ? timeout / looks_per_timeout : milliseconds(2000);
+  const Duration interval =
+      timeout > Duration::zero() ? timeout / looks_per_timeout : milliseconds(2000);
   return std::max<Duration>(interval, milliseconds(1));
 }
 
@@ -40,9 +41,7 @@ void TcpConnection::set_timeout(Duration timeout, Restart restart, TimePoint sin
   if (!dispatching_) update_timer();
 }
 
-bool TcpConnection::peer_is_receiving() const noexcept {
-  return buffers_ && buffers_->backlog;
-}
+bool TcpConnection::peer_is_receiving() const noexcept { return buffers_ && buffers_->backlog; }
 
 TimePoint TcpConnection::timeout_deadline() const noexcept {
   const bool suspended = restart_ != Restart::none && (has_output() || peer_is_receiving());
@@ -52,7 +51,8 @@ TimePoint TcpConnection::timeout_deadline() const noexcept {
 void TcpConnection::note_output() {
   const TimePoint now = steady_now();
   if (restart_ != Restart::none) since_ = now;
-  if (look_at_ == never) look_at_ = saturating_add(now, look_interval(shard_.options().write_timeout));
+  if (look_at_ == never)
+    look_at_ = saturating_add(now, look_interval(shard_.options().write_timeout));
 }
 
 void TcpConnection::update_timer() {
@@ -75,9 +75,10 @@ void TcpConnection::check_deadlines() {
   }
   if (look_at_ != never && std::min(timeout_deadline(), look_at_) <= now) look_at_delivery(now);
   if (state_ == State::closed || timeout_deadline() > now) return;
+  const Duration late = now - timeout_deadline();
   timeout_ = {};
   if (is_open()) {
-    on_timeout();
+    on_timeout(late);
   } else {
     close();
   }

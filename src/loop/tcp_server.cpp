@@ -8,9 +8,12 @@ TcpServer::TcpServer(EventLoop& loop, Factory factory, TcpOptions options)
     : TcpServer(std::vector{&loop}, std::move(factory), std::move(options)) {}
 
 TcpServer::TcpServer(const std::vector<EventLoop*>& loops, Factory factory, TcpOptions options)
-    : acceptor_(std::make_unique<detail::Acceptor>(loops, std::move(factory), std::move(options))) {}
+    : acceptor_(std::make_unique<detail::Acceptor>(loops, std::move(factory), std::move(options))) {
+}
 
-TcpServer::~TcpServer() { acceptor_->close_all(); }
+TcpServer::~TcpServer() { close_all(); }
+
+void TcpServer::close_all() { acceptor_->close_all(); }
 
 Endpoint TcpServer::listen(std::string_view address, std::shared_ptr<const TlsContext> tls) {
   return listen(listen_on(Endpoint::parse(address)), std::move(tls));
@@ -26,7 +29,9 @@ void TcpServer::for_each(const std::function<void(TcpConnection&)>& visit, std::
   acceptor_->shard(loop_index).for_each(visit);
 }
 
-bool TcpServer::evict_one(std::size_t loop_index) { return acceptor_->shard(loop_index).evict_one(); }
+bool TcpServer::evict_one(std::size_t loop_index) {
+  return acceptor_->shard(loop_index).evict_one();
+}
 std::size_t TcpServer::size() const noexcept { return acceptor_->size(); }
 std::size_t TcpServer::capacity() const noexcept { return acceptor_->capacity(); }
 

@@ -1,11 +1,12 @@
 #include "tickheap/loop/tls_context.hpp"
 
-#include <openssl/err.h>
-#include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <stdexcept>
 #include <system_error>
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 
 #include "loop/errors.hpp"
 
@@ -42,8 +43,8 @@ void TlsContext::reload() {
   SSL_CTX_set_ciphersuites(raw,
                            "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
                            "TLS_CHACHA20_POLY1305_SHA256");
-  SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE |
-                               SSL_OP_PRIORITIZE_CHACHA);
+  SSL_CTX_set_options(
+      raw, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
   SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_read_ahead(raw, 1);
   SSL_CTX_set_session_cache_mode(raw, SSL_SESS_CACHE_OFF);  // tickets resume with no shared state
@@ -59,7 +60,8 @@ void TlsContext::reload() {
   }
   if (SSL_CTX_check_private_key(raw) != 1) {
     ERR_clear_error();
-    refuse("the key '" + key_file_ + "' does not match the certificate '" + certificate_file_ + "'");
+    refuse("the key '" + key_file_ + "' does not match the certificate '" + certificate_file_ +
+           "'");
   }
   const std::lock_guard lock(mutex_);
   context_.swap(context);

@@ -1,11 +1,11 @@
 #include "loop/tls_session.hpp"
 
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-
 #include <array>
 #include <cerrno>
 #include <new>
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 
 namespace tickheap::detail {
 
@@ -99,7 +99,8 @@ Transfer TlsSession::send(std::string_view bytes, bool more) {
 Transfer TlsSession::send_file(int file, std::uint64_t offset, std::size_t length) {
   if (output_.size() >= batch || !established_) return flush();
   std::array<char, batch> buffer;  // NOLINT(*-member-init): filled by pread
-  const long bytes = ::pread(file, buffer.data(), std::min(length, batch), static_cast<off_t>(offset));
+  const long bytes =
+      ::pread(file, buffer.data(), std::min(length, batch), static_cast<off_t>(offset));
   if (bytes < 0 && errno == EINTR) return {};
   if (bytes <= 0) return {0, Transfer::file_failed};
   return send({buffer.data(), static_cast<std::size_t>(bytes)}, false);

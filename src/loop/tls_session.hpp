@@ -1,12 +1,12 @@
 #pragma once
 
-#include <openssl/bio.h>
-
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include <openssl/bio.h>
 
 #include "tickheap/loop/detail/socket.hpp"
 

@@ -78,11 +78,13 @@ sigset_t set_of(const std::vector<int>& signals) {
 SignalWatch::SignalWatch(EventLoop& loop, const std::vector<int>& signals,
                          Function<void(int)> callback) {
   const sigset_t set = set_of(signals);
-  fd_.reset(detail::checked(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "cannot open a signalfd"));
+  fd_.reset(
+      detail::checked(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "cannot open a signalfd"));
   watch_ = Watch(loop, fd_.get(), Interest::read,
                  [fd = fd_.get(), callback = std::move(callback)](Ready /*ready*/) {
                    signalfd_siginfo info{};
-                   if (::read(fd, &info, sizeof info) > 0) callback(static_cast<int>(info.ssi_signo));
+                   if (::read(fd, &info, sizeof info) > 0)
+                     callback(static_cast<int>(info.ssi_signo));
                  });
   newly_blocked_ = signals;
   sigset_t before;

@@ -2,8 +2,7 @@ add_library(tickheap_timer INTERFACE)
 add_library(tickheap::timer ALIAS tickheap_timer)
 set_target_properties(tickheap_timer PROPERTIES EXPORT_NAME timer)
 target_compile_features(tickheap_timer INTERFACE cxx_std_17)
-target_include_directories(tickheap_timer INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(tickheap_timer INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 # heaptimer.h with everything that it includes, as one file.
 if(PROJECT_IS_TOP_LEVEL)

@@ -10,13 +10,13 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <stdexcept>
-#include <string>
 #include <tuple>
 #include <vector>
 
 #include <tickheap/clocks.hpp>
 #include <tickheap/timer.hpp>
+
+#include "support/require.hpp"
 
 namespace tickheap::testing {
 
@@ -60,10 +60,6 @@ class ModelCheck {
   using Queue = BasicTimerQueue<ManualClock>;
   using Time = ManualClock::time_point;
   using Armed = std::tuple<Time, std::uint64_t, std::uint64_t>;  // deadline, sequence, timer
-
-  static void require(bool condition, const char* promise) {
-    if (!condition) throw std::logic_error(promise);
-  }
 
   std::uint64_t below(std::uint64_t bound) { return source_() % bound; }
 
@@ -136,7 +132,8 @@ class ModelCheck {
   }
 
   void cancel(std::uint64_t timer) {
-    const bool cancelled = is_object(timer) ? objects_[timer].cancel() : queue_.cancel(id_of(timer));
+    const bool cancelled =
+        is_object(timer) ? objects_[timer].cancel() : queue_.cancel(id_of(timer));
     require(cancelled == forget(timer), "cancel says whether the timer was live");
   }
 

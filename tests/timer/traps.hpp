@@ -1,7 +1,7 @@
 #pragma once
 
-// Call patterns that are known to hurt lazy timers. Each keeps about `n` timers live, and returns how
-// many operations it did. The tests bound their memory, and the benchmark times them.
+// Call patterns that are known to hurt lazy timers. Each keeps about `n` timers live, and returns
+// how many operations it did. The tests bound their memory, and the benchmark times them.
 
 #include <array>
 #include <chrono>
@@ -59,7 +59,8 @@ inline Count equal_deadlines_in_reverse(TimerQueue& timers, Time now, Count n) {
 inline Count flip_without_ticking(TimerQueue& timers, Time now, Count n) {
   for (Count i = 0; i < n; ++i) timers.add(i, now + 10s, nothing);
   // Each near deadline is a little nearer than the last, so that every flip needs a new entry.
-  for (Count i = 0; i < 20 * n; ++i) timers.adjust(i % n, now + (i / n % 2 == 0 ? 5s - i * 100ns : 10s));
+  for (Count i = 0; i < 20 * n; ++i)
+    timers.adjust(i % n, now + (i / n % 2 == 0 ? 5s - i * 100ns : 10s));
   return 21 * n;
 }
 

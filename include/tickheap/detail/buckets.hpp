@@ -56,11 +56,14 @@ class Buckets {
   unsigned occupied_levels() const noexcept { return occupied_levels_; }
 
   /// The last key before any deadline that was filed in the bucket. A timer whose deadline is above
-  /// its bucket's floor can stay there. So an unfiled timer's floor is the last key, and that of one in the intake is zero.
+  /// its bucket's floor can stay there. So an unfiled timer's floor is the last key, and that of
+  /// one in the intake is zero.
   Key floor(Index index) const noexcept { return buckets_[index].floor; }
 
   // These three are about the first occupied bucket of a level. Pre: it has one.
-  Index first(unsigned level) const noexcept { return index_at(level, starts_[level] >> shift(level)); }
+  Index first(unsigned level) const noexcept {
+    return index_at(level, starts_[level] >> shift(level));
+  }
   Key first_start(unsigned level) const noexcept { return starts_[level]; }
   Key first_last(unsigned level) const noexcept { return starts_[level] | low_bits(shift(level)); }
 
@@ -78,7 +81,8 @@ class Buckets {
 
   /// The next occupied bucket after `index`, going round all levels. Pre: there is one.
   Index next_occupied(Index index) const noexcept {
-    const unsigned from = index < first_index ? 0 : (index - first_index + 1) % (most_levels * ring);
+    const unsigned from =
+        index < first_index ? 0 : (index - first_index + 1) % (most_levels * ring);
     return first_index + next_bit(0, most_levels * ring, from);
   }
 
@@ -97,7 +101,8 @@ class Buckets {
     return std::size_t{newest(index)->serial - oldest_chunk(index).serial} + 1;
   }
 
-  /// Moves the cursor forward to the granule of `now`. Pre: no occupied bucket starts before its end.
+  /// Moves the cursor forward to the granule of `now`. Pre: no occupied bucket starts before its
+  /// end.
   void advance(Key now) noexcept {
     if (now <= cursor_) return;
     if ((now ^ cursor_) >> shift(1) == 0) {
@@ -131,8 +136,8 @@ class Buckets {
   /// Files slots for as long as that is simple: the deadline is after `after` and within three
   /// levels, and the bucket has room. Returns the first that it left. With no calls in it, the loop
   /// keeps its values in registers.
-  [[gnu::noinline]] const Slot* file_while_simple(const Slot* first, const Slot* end, Record* records,
-                                                  Key after) noexcept {
+  [[gnu::noinline]] const Slot* file_while_simple(const Slot* first, const Slot* end,
+                                                  Record* records, Key after) noexcept {
     Bucket* const buckets = buckets_.data() + first_index;
     const std::uint16_t* const tags = tags_.data() + first_index;
     const Key reach0 = reach_[0];
@@ -146,7 +151,8 @@ class Buckets {
       if (TICKHEAP_UNLIKELY(deadline <= after || deadline > reach2)) break;
       // The level is hard to predict, so it is computed without branches.
       const std::size_t level = std::size_t{deadline > reach0} + std::size_t{deadline > reach1};
-      const std::size_t index = level * ring + (deadline >> (granule_bits + digit_bits * level)) % ring;
+      const std::size_t index =
+          level * ring + (deadline >> (granule_bits + digit_bits * level)) % ring;
       if (TICKHEAP_UNLIKELY(Chunk::is_full(buckets[index].free))) break;
       push(buckets[index], tags[index], *next, record);
     }

@@ -31,7 +31,8 @@ struct alignas(128) Chunk {
   }
   static Chunk* around(Slot* free) noexcept {
     char* inside = reinterpret_cast<char*>(free) - 1;
-    return reinterpret_cast<Chunk*>(inside - reinterpret_cast<std::uintptr_t>(inside) % sizeof(Chunk));
+    return reinterpret_cast<Chunk*>(inside -
+                                    reinterpret_cast<std::uintptr_t>(inside) % sizeof(Chunk));
   }
 };
 static_assert(offsetof(Chunk, slots) + sizeof(Chunk::slots) == sizeof(Chunk));

@@ -54,7 +54,8 @@ class Engine {
     return TICKHEAP_LIKELY(has_slot(name)) ? own_slot(name) : claim_pooled(name);
   }
 
-  /// Starts a timer. Pre: the slot was just claimed, and is not `owning`. `callable` is a `Storable`.
+  /// Starts a timer. Pre: the slot was just claimed, and is not `owning`. `callable` is a
+  /// `Storable`.
   template <class F>
   void arm(Slot slot, Key deadline, F&& callable) noexcept {
     Callback* storage = table_.callback(slot);
@@ -96,8 +97,8 @@ class Engine {
     }
   }
 
-  /// Ends a live timer. A callback that has anything to destroy is moved to `removed`, or if that is
-  /// null, destroyed.
+  /// Ends a live timer. A callback that has anything to destroy is moved to `removed`, or if that
+  /// is null, destroyed.
   void drop(Slot slot, Callback* removed) noexcept {
     if (TICKHEAP_UNLIKELY(!status(slot).simple())) {
       drop_slowly(slot, removed);
@@ -107,7 +108,9 @@ class Engine {
   }
 
   // A `Timer` object holds on to its slot until it lets go.
-  void object_moved(Slot* new_home) noexcept { table_.rename(*new_home, Name::of_object(new_home)); }
+  void object_moved(Slot* new_home) noexcept {
+    table_.rename(*new_home, Name::of_object(new_home));
+  }
   void object_gone(Slot slot) noexcept { table_.take_back(slot); }
 
   // Pre, for these three: there is a live timer.

@@ -42,8 +42,7 @@ class EntryHeap {
   }
 
   void purge(Columns table) noexcept {
-    heap_.erase_if([table](const Entry& entry) { return !entry.current(table); },
-                   FiringOrder{});
+    heap_.erase_if([table](const Entry& entry) { return !entry.current(table); }, FiringOrder{});
     purge_at_ = 2 * heap_.size() + small;
     stale_pops_ = 0;
   }

@@ -85,11 +85,13 @@ class Filing {
     const Slot* next = intake_.data();
     const Slot* const end = next + intake_size_;
     const ScopeExit keep_the_rest([&] { intake_ends_at(std::copy(next, end, intake_.data())); });
-    for (; (next = buckets_.file_while_simple(next, end, table_.records, order_until)) != end; ++next) {
+    for (; (next = buckets_.file_while_simple(next, end, table_.records, order_until)) != end;
+         ++next) {
       Record& record = table_.records[*next];
       if (record.deadline > order_until) {
         buckets_.file(*next, record);
-      } else if (record.tag() != Record::in_heap) {  // the very first key can be in the intake twice
+      } else if (record.tag() !=
+                 Record::in_heap) {  // the very first key can be in the intake twice
         put_in(heap_, *next);
         overtaken_ += record.deadline <= cursor() ? 1U : 0U;
       }
@@ -103,8 +105,8 @@ class Filing {
     record.state = record.state_with(Record::in_heap);
   }
 
-  /// Removes a bucket's oldest chunk, and puts its live timers at `end` in the intake. Returns the new
-  /// end. No branch depends on a record, so the cache misses overlap.
+  /// Removes a bucket's oldest chunk, and puts its live timers at `end` in the intake. Returns the
+  /// new end. No branch depends on a record, so the cache misses overlap.
   Slot* take_chunk(Buckets::Index index, Slot* end) noexcept {
     const Chunk& chunk = buckets_.oldest_chunk(index);
     const Columns table = table_;

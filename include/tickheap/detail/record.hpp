@@ -58,8 +58,8 @@ class Status {
 
 /// The 16 bytes of a timer that ordering needs.
 struct Record {
-  /// The bucket that holds an entry for this slot. It outlives the timer: the next timer in the slot
-  /// inherits the entry. Shifted as it is, the number is the bucket's offset in bytes.
+  /// The bucket that holds an entry for this slot. It outlives the timer: the next timer in the
+  /// slot inherits the entry. Shifted as it is, the number is the bucket's offset in bytes.
   static constexpr unsigned bucket_shift = 4;
   static constexpr std::uint64_t bucket_bits = 0xfff0;
   /// Tells a bucket's swept entries from its unswept ones.
@@ -103,7 +103,8 @@ struct FiringOrder {
   static bool less(const Timer& a, const Timer& b) noexcept {
     const bool armed_first = static_cast<std::int64_t>(a.state - b.state) < 0;
     // In arithmetic, since a heap's comparisons cannot be predicted.
-    return (unsigned{a.deadline < b.deadline} | (unsigned{a.deadline == b.deadline} & unsigned{armed_first})) != 0;
+    return (unsigned{a.deadline < b.deadline} |
+            (unsigned{a.deadline == b.deadline} & unsigned{armed_first})) != 0;
   }
 
   static void placed(const Entry& /*entry*/, std::size_t /*position*/) noexcept {}

@@ -88,7 +88,8 @@ class Schedule : public Filing {
         rival = lowest_bit(levels);
       }
       if (rival == no_level) return best.slot;
-      empty_first_bucket(rival, buckets_.first_is_ripe(rival) ? cursor() : buckets_.first_last(rival));
+      empty_first_bucket(rival,
+                         buckets_.first_is_ripe(rival) ? cursor() : buckets_.first_last(rival));
     }
   }
 
@@ -110,7 +111,9 @@ class Schedule : public Filing {
   static constexpr unsigned no_level = ~0U;
   static constexpr Entry no_entry{last_key, 0, no_slot};
 
-  bool is_new(std::uint64_t state) const noexcept { return state - tick_mark_ < sequence_ - tick_mark_; }
+  bool is_new(std::uint64_t state) const noexcept {
+    return state - tick_mark_ < sequence_ - tick_mark_;
+  }
 
   static Entry earlier(const Entry& a, const Entry* b) noexcept {
     return b != nullptr && (a.slot == no_slot || FiringOrder::less(*b, a)) ? *b : a;
@@ -139,8 +142,8 @@ class Schedule : public Filing {
         continue;
       }
       if (entry.deadline > now) break;
-      // What comes to the heap from here on is new, or later than the run. So the run's timers up to
-      // the heap's first can follow with no more thought.
+      // What comes to the heap from here on is new, or later than the run. So the run's timers up
+      // to the heap's first can follow with no more thought.
       if (table_.statuses[entry.slot].in_run()) {
         const Key rival = heap_.empty() ? last_key : heap_.peek().deadline;
         if (rival > entry.deadline) run_.release_until(std::min({now, rival - 1, cursor()}));
@@ -220,7 +223,8 @@ class Schedule : public Filing {
   [[gnu::noinline]] void spread(unsigned level, Key now) {
     if (!buckets_.first_is_ripe(level)) return;
     std::size_t left = slice;
-    refile_while(buckets_.first(level), cursor(), [&] { return left-- > 0 && spread_time(level) <= now; });
+    refile_while(buckets_.first(level), cursor(),
+                 [&] { return left-- > 0 && spread_time(level) <= now; });
   }
 
   SortedRun run_;

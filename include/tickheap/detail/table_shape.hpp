@@ -16,7 +16,8 @@ inline constexpr std::size_t always_dense = 4096;
 ///
 /// The dense part is the largest power of two that ids would fill to a quarter. So descriptors are
 /// dense in whatever order they come, and ever-rising ids cost only what is live. The pool gets
-/// `spare` free slots for each one in use, and a few more, so that moves are rare enough to pay for.
+/// `spare` free slots for each one in use, and a few more, so that moves are rare enough to pay
+/// for.
 inline TableShape shape_for(const Table& table, TableShape least, std::size_t spare) noexcept {
   std::array<std::size_t, 65> ids_by_width{};
   std::size_t handles = 0;
@@ -41,7 +42,8 @@ inline TableShape shape_for(const Table& table, TableShape least, std::size_t sp
   for (unsigned width = 0; width < 32; ++width) {
     ids_so_far += ids_by_width[width];
     const std::size_t size = std::size_t{1} << width;
-    if (ids_so_far > dense_ids && size > dense && (size <= always_dense || ids_so_far >= size / 4)) {
+    if (ids_so_far > dense_ids && size > dense &&
+        (size <= always_dense || ids_so_far >= size / 4)) {
       dense = size;
       dense_ids = ids_so_far;
     }

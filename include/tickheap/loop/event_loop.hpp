@@ -60,7 +60,8 @@ class EventLoop {
   void run();
   void run_once();
 
-  /// Makes the current `run`, or else the next, return when its turn ends. Safe in a signal handler.
+  /// Makes the current `run`, or else the next, return when its turn ends. Safe in a signal
+  /// handler.
   void stop() noexcept;
 
   void post(Callback work) { mailbox_->post(std::move(work)); }
@@ -72,7 +73,8 @@ class EventLoop {
   /// When this turn's wait ended. What began after that needs a fresh time for its deadline.
   TimePoint woke_at() const noexcept { return woke_at_; }
 
-  /// Starts a coroutine that the loop owns until it ends. What it throws leaves `run`, or this call.
+  /// Starts a coroutine that the loop owns until it ends. What it throws leaves `run`, or this
+  /// call.
   void spawn(Task<> task);
 
   /// Registers a descriptor. `detach` it before it is closed or its handler is destroyed.

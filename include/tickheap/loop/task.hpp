@@ -27,8 +27,9 @@ struct TaskResult<void> {
 
 }  // namespace detail
 
-/// A coroutine, which runs once it is awaited or started. Destroying the task cancels it: its locals
-/// are destroyed, and with them whatever it is waiting for. It must not be destroyed while it runs.
+/// A coroutine, which runs once it is awaited or started. Destroying the task cancels it: its
+/// locals are destroyed, and with them whatever it is waiting for. It must not be destroyed while
+/// it runs.
 template <class T = void>
 class [[nodiscard]] Task {
  public:

@@ -92,7 +92,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   /// Everything queued has gone to the kernel, after the connection was congested.
   virtual void on_drain() {}
   /// The timeout has expired, and is now off.
-  virtual void on_timeout() { close(closed::idle_timeout); }
+  virtual void on_timeout(Duration /*late_by*/) { close(closed::idle_timeout); }
   /// Called once, whatever ended the connection.
   virtual void on_close(CloseReason /*reason*/) {}
 

@@ -45,8 +45,8 @@ class Acceptor;
 
 /// Accepts TCP connections, and owns them.
 ///
-/// With several loops, the first accepts, and connections are dealt round. Such a server must be set
-/// up before the loops run, and destroyed after they have stopped for good.
+/// With several loops, the first accepts, and connections are dealt round. Such a server must be
+/// set up before the loops run, and destroyed after they have stopped for good.
 ///
 /// When it is full, it closes the evictable connection that has been idle longest. If there is none
 /// it pauses accepting.
@@ -67,6 +67,9 @@ class TcpServer {
   /// Takes in the connections that are already waiting, then closes the listening sockets.
   /// First loop's thread only.
   void stop_accepting();
+
+  /// Closes every connection, as `closed::shutdown`. Pre: no loop is running.
+  void close_all();
 
   /// Visits one loop's open connections, which `visit` may close. That loop's thread only.
   void for_each(const std::function<void(TcpConnection&)>& visit, std::size_t loop_index = 0);

@@ -42,7 +42,8 @@ template <class Queue, class T>
 class [[nodiscard]] Timeout {
  public:
   template <class When>
-  Timeout(Queue& queue, When when, Task<T> task) : sleep_(std::in_place, queue, when), task_(std::move(task)) {}
+  Timeout(Queue& queue, When when, Task<T> task)
+      : sleep_(std::in_place, queue, when), task_(std::move(task)) {}
 
   bool await_ready() const noexcept { return false; }
 

@@ -18,7 +18,8 @@ struct Ready {
 };
 
 /// Calls back in every turn while a descriptor is ready, until destroyed. The callback may destroy
-/// it. It must outlive neither the descriptor, which it does not own, nor the loop. Loop thread only.
+/// it. It must outlive neither the descriptor, which it does not own, nor the loop. Loop thread
+/// only.
 class Watch {
  public:
   Watch() = default;

@@ -22,8 +22,8 @@ struct Transfer {
   Status status = ok;
 };
 
-/// A connected, non-blocking TCP socket, with or without TLS. It remembers what edge-triggered epoll
-/// has said, so it makes no call that is bound to fail. It never raises SIGPIPE.
+/// A connected, non-blocking TCP socket, with or without TLS. It remembers what edge-triggered
+/// epoll has said, so it makes no call that is bound to fail. It never raises SIGPIPE.
 class Socket {
  public:
   Socket(UniqueFd fd, const TlsContext* tls);
@@ -77,6 +77,7 @@ class Socket {
   bool readable_ = false;
   bool writable_ = true;
   bool peer_finished_ = false;
+  bool saw_urgent_ = false;
   std::uint64_t sent_ = 0;
   std::unique_ptr<TlsSession> tls_;
 };

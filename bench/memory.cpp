@@ -1,4 +1,4 @@
-#include "timers/memory.hpp"
+#include "memory.hpp"
 
 #include <malloc.h>
 

@@ -1,0 +1,210 @@
+"""Which HTTP measurements each mode takes, and how one is taken."""
+
+import http.client
+import json
+import re
+import resource
+import signal
+import ssl
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from http_servers import LOAD_CORE, Running, Setting, running
+from results import Figures, Key
+
+PEERS = ["nginx", "h2o", "lighttpd"]
+FILE_SERVERS = ["tickheap", *PEERS]
+LIBRARIES = ["tickheap::http", "cpp-httplib"]
+FILES = 10_000
+
+BROWSER = {
+    "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/130.0.0.0",
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
+    "Accept-Encoding": "gzip, deflate, br, zstd", "Accept-Language": "en-GB,en;q=0.9",
+    "Referer": "http://127.0.0.1/index.html", "Cookie": "session=" + "c" * 200, "Connection": "keep-alive",
+    "Sec-Fetch-Dest": "document", "Sec-Fetch-Mode": "navigate", "Sec-Fetch-Site": "same-origin",
+}
+
+
+@dataclass
+class Load:
+    """One kind of request, what must come back, and who is asked."""
+
+    servers: list[str] = field(default_factory=lambda: FILE_SERVERS)
+    path: str = "/1k.bin"
+    status: int = 200
+    size: int | None = 1024
+    connections: int = 100
+    headers: dict[str, str] = field(default_factory=dict)
+    pipelined: int = 1
+    upload: int = 0
+    tls: bool = False
+    threads: int = 1
+
+
+MAIN = {
+    "1 KiB": Load([*FILE_SERVERS, "floor"]),
+    "1 KiB, 5,000 connections": Load([*FILE_SERVERS, "floor"], connections=5_000),
+    "1 KiB, 16 pipelined": Load([*FILE_SERVERS, "floor"], pipelined=16),
+    "64 KiB": Load(path="/64k.bin", size=1 << 16),
+    "1 MiB": Load(path="/1m.bin", size=1 << 20),
+}
+OTHER = {
+    "a connection per request": Load(headers={"Connection": "close"}),
+    "10,000 files": Load(path="/many/0"),
+    "304": Load(status=304, size=0),
+    "a range": Load(path="/1m.bin", status=206, headers={"Range": "bytes=4096-5119"}),
+    "404": Load(path="/absent", status=404, size=None),
+    "a browser's head": Load(headers=BROWSER),
+    "two threads": Load(FILE_SERVERS[:3], threads=2),
+    "TLS, 1 KiB": Load(FILE_SERVERS[:2], tls=True),
+    "TLS, 1 MiB": Load(FILE_SERVERS[:2], "/1m.bin", size=1 << 20, tls=True),
+    "TLS, a handshake per request": Load(FILE_SERVERS[:2], headers={"Connection": "close"}, tls=True),
+}
+ROUTES = {
+    "immediate": Load(LIBRARIES, "/api/r100/42", size=2),
+    "deferred": Load(LIBRARIES[:1], "/deferred/42", size=2),
+    "coroutine": Load(LIBRARIES[:1], "/coroutine/42", size=2),
+    "blocking": Load(LIBRARIES[:1], "/blocking/42", size=2),
+    "16 MiB upload": Load(LIBRARIES, "/upload", size=8, connections=4, upload=1 << 24),
+    "a 1 KiB file": Load(LIBRARIES[:1]),
+}
+LOADS = MAIN | OTHER | ROUTES
+HOGS = {"download": Load(path="/256m.bin", connections=1), "pipeline": Load(connections=1, pipelined=500)}
+DISTURBANCES = ["none", "expiry", *HOGS]
+
+
+def plan(mode: str) -> list[Key]:
+    if mode == "smoke":
+        return [{"kind": "cpu", "load": name, "server": server, "seconds": 1}
+                for name in ["1 KiB", "immediate"] for server in LOADS[name].servers] + [
+            {"kind": "idle", "server": "tickheap", "connections": 500, "seconds": 1}]
+    full = mode == "full"
+    return [
+        *({"kind": "cpu", "load": name, "server": server, "seconds": 2, "repeat": repeat}
+          for name, load in (LOADS if full else MAIN).items()
+          for repeat in range(1 if not full else 5 if name in MAIN else 2) for server in load.servers),
+        *({"kind": "idle", "server": server, "connections": 9_000, "seconds": 4, "repeat": repeat}
+          for repeat in range(3 if full else 1) for server in (FILE_SERVERS if repeat == 0 else FILE_SERVERS[:2])),
+        *({"kind": "fairness", "server": server, "during": during, "seconds": 3}
+          for during in DISTURBANCES for server in FILE_SERVERS
+          if full and (server, during) != ("lighttpd", "expiry")),  # it needs two descriptors a connection
+        *({"kind": "calls", "server": server, "load": "1 KiB", "seconds": 1} for server in FILE_SERVERS if full),
+        *([{"kind": "events", "server": LIBRARIES[0], "connections": 10_000, "seconds": 4}] if full else []),
+    ]
+
+
+def prepare(work: Path) -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    work.chmod(0o755)  # the peers drop privileges
+    (work / "site/many").mkdir(parents=True)
+    sizes = {"1k.bin": 1 << 10, "64k.bin": 1 << 16, "1m.bin": 1 << 20, "256m.bin": 1 << 28}
+    for name, size in (sizes | {f"many/{n}": 1024 for n in range(FILES)}).items():
+        (work / "site" / name).write_bytes(b"x" * size)
+    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench "
+                   "-keyout key.pem -out cert.pem".split(), cwd=work, check=True, capture_output=True)
+
+
+def fetch(server: Running, load: Load, headers: dict[str, str]) -> tuple[http.client.HTTPResponse, bytes]:
+    client = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
+    if load.tls:
+        client = http.client.HTTPSConnection("127.0.0.1", server.port, context=ssl._create_unverified_context())
+    client.request("POST" if load.upload else "GET", load.path, b"u" * load.upload or None, headers)
+    reply = client.getresponse()
+    return reply, reply.read()
+
+
+@contextmanager
+def wrk(server: Running, load: Load, headers: dict[str, str], seconds: int,
+        work: Path) -> Iterator["subprocess.Popen[str]"]:
+    paths = f'"/many/" .. (i * 7919 % {FILES})' if load.path == "/many/0" else f'"{load.path}"'
+    method, body = ("POST", f'string.rep("u", {load.upload})') if load.upload else ("GET", "nil")
+    (work / "load.lua").write_text(f"""
+        local all, n = {{}}, 0
+        function init()
+          for i = 1, {FILES if load.path == "/many/0" else 1} do
+            all[i] = wrk.format("{method}", {paths}, nil, {body}):rep({load.pipelined})
+          end
+        end
+        function request() n = n % #all + 1; return all[n] end
+        function done(s)
+          print(s.requests, s.bytes, s.errors.status, s.errors.connect + s.errors.read + s.errors.write)
+        end""")
+    command = ["taskset", "-c", str(LOAD_CORE), "wrk", "-t1", f"-c{load.connections}", f"-d{seconds}s",
+               "--timeout", "30s", "-s", str(work / "load.lua"),
+               *(f"-H{name}: {value}" for name, value in headers.items()),
+               f"{'https' if load.tls else 'http'}://127.0.0.1:{server.port}/"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        yield process
+        process.send_signal(signal.SIGINT)
+
+
+def apply_load(server: Running, load: Load, seconds: int, work: Path) -> Figures:
+    """Checks one reply, and then that wrk's replies match it in status and size."""
+    headers = dict(load.headers)
+    if load.status == 304:
+        headers["If-None-Match"] = fetch(server, load, {})[0].headers["ETag"]
+    reply, body = fetch(server, load, headers)
+    if reply.status != load.status or load.size not in [None, len(body)]:
+        raise RuntimeError(f"{load.path} gave {reply.status} with {len(body)} bytes")
+    cpu = server.cpu_microseconds()
+    with wrk(server, load, headers, seconds, work) as process:
+        requests, received, bad, broken = map(int, process.communicate()[0].splitlines()[-1].split())
+    cpu = server.cpu_microseconds() - cpu
+    size = len(body) + len(str(reply.headers)) + len(reply.headers) + 16
+    in_flight = load.connections * load.pipelined
+    if bad != (requests if load.status == 404 else 0) or broken > requests / 1000 \
+            or not 0.9 * size * requests <= received <= 1.1 * size * (requests + in_flight):
+        raise RuntimeError(f"{load.path}: {requests} replies, {received} bytes, {bad} bad, {broken} broken")
+    return {"cpu_us": cpu / requests, "per_second": requests / seconds, "requests": requests}
+
+
+def probe(server: Running, build: Path, kind: str, quiet: int, seconds: int) -> Figures:
+    fetch(server, Load(), {})
+    resident = server.resident_bytes()
+    command = ["taskset", "-c", str(LOAD_CORE), str(build / "bench/http_probe"), kind, str(server.port),
+               "--quiet", str(quiet), "--seconds", str(seconds)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout and process.stdout.readline() == "ready\n"
+        cpu = server.cpu_microseconds()
+        grown = server.resident_bytes() - resident
+        figures: Figures = json.loads(process.stdout.readline())
+        cpu = server.cpu_microseconds() - cpu
+    if kind == "closes" and figures["closed"] != quiet:
+        raise RuntimeError(f"only {figures['closed']} of {quiet} connections were closed")
+    return figures | {"bytes_per_connection": grown / max(quiet, 1), "cpu_us": cpu / figures.get("events", quiet or 1)}
+
+
+def count_system_calls(server: Running, load: Load, seconds: int, work: Path) -> Figures:
+    """Tracing slows the server, so its turns are long. That is the state of a server under full load."""
+    command = ["strace", "-qfc", "-o", str(work / "calls"), *(f"-p{path.name}" for path in server.processes())]
+    with subprocess.Popen(command) as tracer:
+        time.sleep(0.3)
+        requests = apply_load(server, load, seconds, work)["requests"]
+        tracer.send_signal(signal.SIGINT)
+    calls = re.findall(r"(?m)^100.00 +\S+ +\S+ +(\d+)", (work / "calls").read_text())
+    return {"calls": int(calls[-1]) / requests}
+
+
+def measure(build: Path, work: Path, key: Key) -> Figures:
+    load, seconds = LOADS.get(key.get("load", ""), Load()), key["seconds"]
+    expiring = key["kind"] == "idle" or key.get("during") == "expiry"
+    with running(key["server"], Setting(build, work, seconds if expiring else 75, load.tls, load.threads)) as server:
+        if key["kind"] == "calls":
+            return count_system_calls(server, load, seconds, work)
+        if key["kind"] in ["idle", "events"]:
+            return probe(server, build, "closes" if expiring else "events", key["connections"], seconds)
+        if key["kind"] == "fairness" and key["during"] in HOGS:
+            with wrk(server, HOGS[key["during"]], {}, seconds + 2, work):
+                return probe(server, build, "latency", 0, seconds)
+        if key["kind"] == "fairness":
+            return probe(server, build, "latency", 15_000 if expiring else 0, seconds)
+        figures = apply_load(server, load, seconds, work)
+        if key["server"] == LIBRARIES[0]:
+            figures["allocations"] = int(fetch(server, Load(path="/allocations"), {})[1]) / figures["requests"]
+        return figures

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tickheap/http/server.hpp"
+
+namespace tickheap::http::detail {
+
+struct Route {
+  Handler handler;
+  RouteOptions options{};
+  bool uses_body = true;  // if not, the body is read and dropped
+  std::vector<std::string> param_names{};
+};
+
+/// A tree of path segments. It is read by every loop at once, so it must be complete before they
+/// run.
+class Router {
+ public:
+  Router();
+  Router(const Router&) = delete;
+  Router& operator=(const Router&) = delete;
+
+  void add(std::string_view method, std::string_view pattern, Route route);
+
+  /// Always finds one: its own answers 404, 405 or OPTIONS. Gives the request its parameters.
+  const Route& find(Request& request) const;
+
+ private:
+  struct Node {
+    std::map<std::string, std::unique_ptr<Node>, std::less<>> literals;
+    std::unique_ptr<Node> param;
+    std::unique_ptr<Node> rest;
+    std::map<std::string, Route, std::less<>> routes;  // by method
+  };
+
+  /// Offers `accept` each node that matches the path from segment `depth` on, the best first, until
+  /// it takes one. The parameters' values are then in the request.
+  template <class Accept>
+  static bool search(const Node& node, Request& request, std::size_t depth, Accept accept);
+
+  void answer_unrouted(Request& request, Response& response) const;
+
+  Node root_;
+  std::vector<std::string> all_methods_;
+  Route unrouted_;
+};
+
+}  // namespace tickheap::http::detail

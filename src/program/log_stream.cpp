@@ -1,0 +1,106 @@
+#include "program/log_stream.hpp"
+
+#include <fcntl.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include <spdlog/details/null_mutex.h>
+#include <spdlog/sinks/base_sink.h>
+
+#include "http/syntax.hpp"
+#include "loop/errors.hpp"
+#include "tickheap/loop/unique_fd.hpp"
+
+namespace tickheap::program {
+namespace {
+
+constexpr std::size_t queued_lines = 4096;
+
+UniqueFd open_for_appending(const std::string& path) {
+  const int fd = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0640);
+  return UniqueFd(detail::checked(fd, ("cannot open the log '" + path + "'").c_str()));
+}
+
+}  // namespace
+
+/// spdlog's own sinks do not report a failed write to a standard stream, and we must count those.
+class LogStream::Sink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  explicit Sink(int fd) : fd_(fd) {}
+  explicit Sink(std::string path)
+      : path_(std::move(path)), file_(open_for_appending(path_)), fd_(file_.get()) {}
+
+  void reopen() const {
+    if (file_)
+      detail::checked(::dup3(open_for_appending(path_).get(), fd_, O_CLOEXEC),
+                      "cannot reopen the log");
+  }
+
+  std::atomic<std::uint64_t> failed{0};
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    if (::write(fd_, line.data(), line.size()) != static_cast<long>(line.size())) ++failed;
+  }
+
+  void flush_() override {}
+
+  std::string path_;
+  UniqueFd file_;
+  int fd_;
+};
+
+LogStream::LogStream(int fd, const char* pattern)
+    : LogStream(std::make_shared<Sink>(fd), pattern) {}
+LogStream::LogStream(const std::string& path, const char* pattern)
+    : LogStream(std::make_shared<Sink>(path), pattern) {}
+
+LogStream::LogStream(std::shared_ptr<Sink> sink, const char* pattern)
+    : sink_(std::move(sink)),
+      pool_(std::make_shared<spdlog::details::thread_pool>(queued_lines, 1)),
+      logger_(std::make_shared<spdlog::async_logger>(
+          "", sink_, pool_, spdlog::async_overflow_policy::overrun_oldest)) {
+  logger_->set_pattern(pattern, spdlog::pattern_time_type::utc);
+}
+
+LogStream::~LogStream() {
+  // Destroying the pool waits for its thread, which a stuck destination would hold for ever. So
+  // that is done on a thread that can be left behind.
+  std::promise<void> written;
+  const std::future<void> done = written.get_future();
+  std::thread closer([pool = std::move(pool_), written = std::move(written)]() mutable {
+    pool.reset();
+    written.set_value();
+  });
+  if (done.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) {
+    closer.join();
+  } else {
+    closer.detach();
+  }
+}
+
+std::uint64_t LogStream::dropped() const { return pool_->overrun_counter() + sink_->failed; }
+void LogStream::reopen() { sink_->reopen(); }
+
+std::string escaped(std::string_view text, Quoting quoting) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // UTF-8 writes the second set of control characters as C2 80 to C2 9F.
+    const bool is_c1 = byte >= 0x80 && byte < 0xa0 && i > 0 && text[i - 1] == '\xc2';
+    const bool breaks_quotes = byte >= 0x80 || byte == '"' || byte == '\\';
+    if (!http::detail::is_control(text[i]) && !is_c1 &&
+        !(breaks_quotes && quoting != Quoting::none)) {
+      out += text[i];
+    } else {
+      out += fmt::format("{}{:02x}", quoting == Quoting::json ? "\\u00" : "\\x", byte);
+    }
+  }
+  return out;
+}
+
+}  // namespace tickheap::program

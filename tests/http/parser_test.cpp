@@ -1,0 +1,173 @@
+#include "http/fixture.hpp"
+
+namespace tickheap::testing {
+namespace {
+
+using namespace std::string_literals;
+
+class Parsing : public CoreTest {
+ protected:
+  Parsing() {
+    route("POST", "/show/*", [](Request& request, Response& response) {
+      std::string text =
+          std::string(request.host()) + "|" + std::string(request.path()) + "|" + request.body();
+      for (const auto& [name, value] : request.headers())
+        text.append("|").append(name).append("=").append(value);
+      response.text(text.append("|").append(request.trailer("x-sum").value_or("")));
+    });
+  }
+
+  /// Feeds a request whole and a byte at a time, which must agree. A refusal must also close.
+  ParsedReply verdict(const std::string& request) {
+    SCOPED_TRACE(request.substr(0, 200));
+    FakeConnection whole(server);
+    FakeConnection bytewise(server);
+    whole.arrive(request);
+    bytewise.arrive_bytewise(request);
+    ParsedReply reply = whole.reply();
+    const ParsedReply other = bytewise.reply();
+    EXPECT_EQ(std::pair(reply.status, reply.body), std::pair(other.status, other.body));
+    EXPECT_EQ(whole.ended, bytewise.ended);
+    EXPECT_EQ(whole.ended.has_value(), reply["Connection"] == "close");
+    if (reply.status >= 400 && reply.status != 404 && reply.status != 405) {
+      EXPECT_TRUE(whole.ended);
+    }
+    return reply;
+  }
+
+  static std::string chunked(const std::string& body) {
+    return request_for("/", "Transfer-Encoding: chunked\r\n", "POST") + body;
+  }
+};
+
+TEST_F(Parsing, ReadsFieldsChunksAndTrailers) {
+  EXPECT_EQ(verdict("\r\nPOST /show/a%20b?q HTTP/1.1\r\nhost: \t h:80 \r\nEmpty:\r\nBlank:  "
+                    "\r\nTransfer-Encoding: Chunked\r\n\r\n"
+                    "2;x=1;y=\"a;b\"\r\nab\r\n00A\r\n0123\r\n6789\r\n0\r\nX-Sum: 7\r\n\r\n")
+                .body,
+            "h:80|/show/a b|ab0123\r\n6789|host=h:80|Empty=|Blank=|Transfer-Encoding=Chunked|7");
+}
+
+TEST_F(Parsing, AcceptsAbsoluteTargetsAndOtherScripts) {
+  EXPECT_EQ(verdict("POST HTTP://[::1]:8/show/é HTTP/1.1\r\nHost: other\r\n\r\n").body,
+            "[::1]:8|/show/é||Host=other|");
+  EXPECT_EQ(verdict(request_for("http://example.test?q")).body, "hello");
+}
+
+TEST_F(Parsing, IgnoresAnOfferToUpgrade) {
+  EXPECT_EQ(verdict(post("/", 2, "Connection: Upgrade\r\nUpgrade: h2c\r\n") + "ok").body, "ok");
+}
+
+TEST_F(Parsing, KeepsConnectionsAliveAsEachVersionSays) {
+  EXPECT_EQ(verdict(request_for("/"))["Connection"], "keep-alive");
+  EXPECT_EQ(verdict(request_for("/", "Connection: foo, CLOSE\r\n"))["Connection"], "close");
+  EXPECT_EQ(verdict("GET / HTTP/1.0\r\n\r\n")["Connection"], "close");
+  EXPECT_EQ(verdict("GET / HTTP/1.0\r\nConnection: Keep-Alive\r\n\r\n")["Connection"],
+            "keep-alive");
+}
+
+TEST_F(Parsing, RefusesAmbiguousFraming) {
+  for (const char* fields : {"Content-Length: 1\r\nTransfer-Encoding: chunked\r\n",
+                             "Transfer-Encoding: chunked\r\nContent-Length: 1\r\n",
+                             "Content-Length: 1\r\nContent-Length: 1\r\n",
+                             "Content-Length: 1, 1\r\n",
+                             "Content-Length: +1\r\n",
+                             "Content-Length: -1\r\n",
+                             "Content-Length: 0x1\r\n",
+                             "Content-Length:\r\n",
+                             "Content-Length: 1 1\r\n",
+                             "Content-Length: 99999999999999999999\r\n",
+                             "Content-Length : 1\r\n",
+                             "Transfer-Encoding: gzip\r\n",
+                             "Transfer-Encoding:\r\n",
+                             "Transfer-Encoding: chunked, gzip\r\n",
+                             "Transfer-Encoding: xchunked\r\n",
+                             "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked\r\n",
+                             "Host: two\r\n",
+                             "A: b\r\n c\r\n",
+                             "A: b\rC: d\r\n",
+                             "A: b\nC: d\r\n",
+                             ": b\r\n",
+                             "A b: c\r\n",
+                             "No-Colon\r\n",
+                             "A: \x01\r\n",
+                             "A: \x7f\r\n"}) {
+    EXPECT_EQ(verdict(request_for("/", fields, "POST") + "0\r\n\r\n").status, 400) << fields;
+  }
+  EXPECT_EQ(verdict("POST / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n").status, 400);
+  EXPECT_EQ(verdict(request_for("/", "A: a\0b\r\n"s)).status, 400);
+}
+
+TEST_F(Parsing, RefusesBadChunks) {
+  for (const char* body : {"x\r\n", "\r\n", "-1\r\n", "1 \r\na\r\n", "1\na\r\n", "1\r\nab\r\n",
+                           "1\r\na\n\n", "1;a\nb\r\na\r\n", "1;\r\na\r\n", "1;a=\"b\r\na\r\n",
+                           "1;a\x01\r\na\r\n", "11111111111111111\r\n", "0\r\n A: b\r\n",
+                           "0\r\nContent-Length: 1\r\n", "0\r\nTransfer-Encoding: chunked\r\n"}) {
+    EXPECT_EQ(verdict(chunked(body) + "\r\n0\r\n\r\n").status, 400) << body;
+  }
+  EXPECT_EQ(verdict(chunked("1;" + std::string(2000, 'a'))).status, 400);
+}
+
+TEST_F(Parsing, RefusesBadRequestLinesAndHosts) {
+  for (const char* line :
+       {"GET /", "GET  / HTTP/1.1", "GET /a b HTTP/1.1", "get / HTTP/1.1", "GET / http/1.1",
+        "GET / RTSP/1.0", "GET a HTTP/1.1", "GET * HTTP/1.1", "GET /%zz HTTP/1.1",
+        "GET /%0 HTTP/1.1", "GET /%00 HTTP/1.1", "GET /\t HTTP/1.1", "GET ftp://h/ HTTP/1.1",
+        "GET http://u@h/ HTTP/1.1", "\x16\x03\x01", "what is this"}) {
+    EXPECT_EQ(verdict(line + "\r\nHost: h\r\n\r\n"s).status, 400) << line;
+  }
+  for (const char* host :
+       {"", "Host: a b\r\n", "Host: a/b\r\n", "Host: a:b\r\n", "Host: <x>\r\n"}) {
+    EXPECT_EQ(verdict("GET / HTTP/1.1\r\n"s + host + "\r\n").status, 400) << host;
+  }
+}
+
+TEST_F(Parsing, SaysWhyABareLineFeedIsRefused) {
+  EXPECT_NE(verdict("GET / HTTP/1.1\n").body.find("CR LF"), std::string::npos);
+}
+
+TEST_F(Parsing, NamesWhatItDoesNotSupport) {
+  EXPECT_EQ(verdict("GET / HTTP/2.0\r\n").status, 505);
+  EXPECT_EQ(verdict("BREW / HTTP/1.1\r\n").status, 501);
+  EXPECT_EQ(verdict("CONNECT h:1 HTTP/1.1\r\n").status, 501);
+  EXPECT_EQ(verdict(request_for("/", "Transfer-Encoding: gzip, chunked\r\n", "POST")).status, 501);
+  EXPECT_EQ(verdict(request_for("/", "Expect: miracles\r\n")).status, 417);
+}
+
+TEST_F(Parsing, KeepsEachLimitExactlyAndRefusesBeforeTheEndAtTenTimes) {
+  const http::Limits& limits = server.options.limits;
+  server.options.limits.max_body = 100'000;
+  const auto target = [](std::size_t size) {
+    return request_for("/?" + std::string(size - 2, 'q'));
+  };
+  const auto head = [](std::size_t size) {
+    return request_for(
+        "/", "A: " + std::string(size - request_for("/", "A: \r\n").size(), 'a') + "\r\n");
+  };
+  const auto fields = [](std::size_t count) {
+    std::string lines;
+    while (--count > 0) lines += "A: b\r\n";
+    return request_for("/", lines);
+  };
+  const auto body = [](std::size_t size) { return post("/", size) + std::string(size, 'b'); };
+  const auto chunks = [](std::size_t size) {
+    std::string all;
+    for (; size >= 16; size -= 16) all += "10\r\n0123456789abcdef\r\n";
+    return chunked(all + (size > 0 ? "1\r\nx\r\n" : "") + "0\r\n\r\n");
+  };
+  const auto check = [&](auto make, std::size_t limit, int status) {
+    EXPECT_EQ(verdict(make(limit)).status, 200);
+    EXPECT_EQ(verdict(make(limit + 1)).status, status);
+    const std::string huge = make(10 * limit);
+    EXPECT_EQ(verdict(huge.substr(0, huge.size() / 5)).status, status);
+  };
+  check(target, limits.max_target, 414);
+  check(head, limits.max_head, 431);
+  check(fields, limits.max_fields, 431);
+  check(body, limits.max_body, 413);
+  check(chunks, limits.max_body, 413);
+  EXPECT_EQ(verdict(chunked("0\r\nA: " + std::string(limits.max_head, 'a'))).status, 431);
+}
+
+}  // namespace
+}  // namespace tickheap::testing

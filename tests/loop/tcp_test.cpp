@@ -1,0 +1,208 @@
+#include <sys/mman.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include <gtest/gtest.h>
+#include <tickheap/loop/tcp_server.hpp>
+
+#include "support/client.hpp"
+
+namespace tickheap::testing {
+namespace {
+
+/// A server that echoes lines, and acts on a few.
+class Tcp : public ::testing::Test {
+ protected:
+  class Peer : public TcpConnection {
+   public:
+    Peer(Accepted& accepted, Tcp& test) : TcpConnection(accepted), test_(test) {}
+
+   private:
+    std::size_t on_data(std::string_view bytes) override {
+      const std::string_view lines = bytes.substr(0, bytes.rfind('\n') + 1);
+      if (lines == "throw\n") throw std::runtime_error("asked to");
+      if (lines == "file\n") write(test_.big_file);
+      write(lines);
+      if (lines.starts_with("bye")) finish();
+      set_evictable(lines == "evictable\n");
+      return lines.size();
+    }
+
+    void on_close(CloseReason reason) override {
+      const std::lock_guard lock(test_.mutex);
+      test_.reasons += std::string(reason.name()) + " ";
+    }
+
+    Tcp& test_;
+  };
+
+  Tcp() {
+    const auto content = std::make_shared<Content>(UniqueFd(::memfd_create("big", MFD_CLOEXEC)));
+    big_file = {content, 0, 64 << 20};
+    EXPECT_EQ(::ftruncate(content->file.get(), 64 << 20), 0);
+  }
+
+  ~Tcp() override { loop.stop(); }
+
+  Endpoint start(const char* address = "127.0.0.1:0") {
+    server.emplace(
+        loop, [this](Accepted& accepted) { return std::make_unique<Peer>(accepted, *this); },
+        options);
+    const Endpoint endpoint = server->listen(address);
+    thread = std::jthread([this] { loop.run(); });
+    return endpoint;
+  }
+
+  std::string closes() {
+    std::string seen;
+    eventually([&] {
+      const std::lock_guard lock(mutex);
+      return !(seen = std::exchange(reasons, {})).empty();
+    });
+    return seen;
+  }
+
+  TcpOptions options;
+  ContentRange big_file;
+  std::mutex mutex;
+  std::string reasons;
+  EventLoop loop;
+  std::optional<TcpServer> server;
+  std::jthread thread;
+};
+
+TEST_F(Tcp, KeepsUnusedInputAndEchoesOverIpv6) {
+  Client client(start("[::1]:0"));
+  client.send("one\ntw");
+  EXPECT_EQ(client.read_until("\n"), "one\n");
+  client.send("o\n");
+  client.half_close();
+  EXPECT_EQ(client.read_to_end(), "two\n");
+  EXPECT_EQ(closes(), "peer_closed ");
+}
+
+TEST_F(Tcp, ClosesAQuietConnectionOnTimeAndKeepsAnActiveOne) {
+  options.idle_timeout = 300ms;
+  Client client(start());
+  TimePoint last_activity;
+  for (int n = 0; n < 8; ++n) {
+    ASSERT_FALSE(client.has_input_within(60ms));
+    last_activity = steady_now();
+    client.send("x");
+  }
+  EXPECT_EQ(client.read_to_end(), "");
+  EXPECT_GE(steady_now() - last_activity, 300ms);
+  EXPECT_EQ(closes(), "idle_timeout ");
+}
+
+TEST_F(Tcp, StopsReadingFromAPeerThatDoesNotRead) {
+  const std::string flood(64 << 20, '\n');
+  Client client(start());
+  const std::size_t sent = client.offer(flood);
+  EXPECT_LT(sent, flood.size() / 2);
+  client.half_close();
+  EXPECT_EQ(client.read_to_end().size(), sent);
+}
+
+TEST_F(Tcp, AbortsAReaderThatStopsEvenIfTheKernelHoldsAllTheOutput) {
+  options.write_timeout = 200ms;
+  Client client(start(), 2048);
+  const TimePoint begun = steady_now();
+  client.send(std::string(20'000, '\n'));
+  EXPECT_EQ(closes(), "write_timeout ");
+  EXPECT_GE(steady_now() - begun, 200ms);
+}
+
+TEST_F(Tcp, KeepsASteadyReaderForWhomTheSocketIsNeverWritable) {
+  options.write_timeout = options.idle_timeout = 300ms;
+  Client client(start(), 4096);
+  client.send("file\n");
+  for (const TimePoint end = steady_now() + 1s; steady_now() < end;
+       std::this_thread::sleep_for(10ms)) {
+    ASSERT_NE(client.read_some(1000), "");  // 100 KB a second
+  }
+  EXPECT_EQ(server->size(), 1U);
+  EXPECT_EQ(closes(), "write_timeout ");
+}
+
+TEST_F(Tcp, DropsAReaderBelowTheMinimumRate) {
+  options.write_timeout = 300ms;
+  options.min_write_rate = 10'000'000;
+  Client client(start(), 4096);
+  client.send("file\n");
+  while (!client.read_some(1000).empty()) std::this_thread::sleep_for(5ms);
+  EXPECT_EQ(closes(), "too_slow ");
+}
+
+TEST_F(Tcp, LingersSoThatAPeerThatIsStillSendingReadsTheLastWords) {
+  options.linger = 300ms;
+  Client client(start());
+  client.send("bye\n");
+  EXPECT_TRUE(client.send(std::string(8 << 20, 'x')));
+  EXPECT_EQ(client.read_to_end(), "bye\n");
+  EXPECT_FALSE(client.was_reset());
+  EXPECT_EQ(closes(), "done ");
+}
+
+TEST_F(Tcp, SurvivesPeersThatLeaveDuringSendfileWithSigpipeAtItsDefault) {
+  const Endpoint endpoint = start();
+  for (int n = 0; n < 30; ++n) {
+    Client client(endpoint);
+    client.send("file\n");
+    if (n % 2 == 0) client.read_some();
+    client.close();
+    EXPECT_EQ(closes(), "peer_reset ");
+  }
+}
+
+TEST_F(Tcp, ClosesOnlyTheConnectionWhoseCallbackThrows) {
+  const Endpoint endpoint = start();
+  Client bad(endpoint);
+  Client good(endpoint);
+  bad.send("throw\n");
+  EXPECT_EQ(closes(), "error ");
+  good.send("fine\n");
+  EXPECT_EQ(good.read_until("\n"), "fine\n");
+}
+
+TEST_F(Tcp, RefusesEndlessUnusedInput) {
+  options.max_buffered = 1000;
+  Client client(start());
+  client.send(std::string(1001, 'x'));
+  EXPECT_EQ(closes(), "overflow ");
+}
+
+TEST_F(Tcp, MakesNewClientsWaitUntilItCanEvictTheLongestIdle) {
+  options.max_connections = 2;
+  std::atomic<int> warnings = 0;
+  options.on_warning = [&](std::string_view) { ++warnings; };
+  const Endpoint endpoint = start();
+  Client first(endpoint);
+  Client second(endpoint);
+  Client third(endpoint);
+  third.send("hello\n");
+  EXPECT_FALSE(third.has_input_within(150ms));
+  for (Client* client : {&second, &first}) {
+    client->send("evictable\n");
+    client->read_until("\n");
+  }
+  EXPECT_EQ(third.read_until("\n"), "hello\n");
+  EXPECT_EQ(second.read_to_end(), "");
+  EXPECT_EQ(closes(), "evicted ");
+  EXPECT_EQ(warnings, 1);
+}
+
+TEST(Endpoints, AreReadAsPeopleWriteThem) {
+  EXPECT_EQ(Endpoint::parse(" LocalHost:80\r\n").to_string(), "127.0.0.1:80");
+  EXPECT_EQ(Endpoint::parse(":8080").to_string(), "0.0.0.0:8080");
+  EXPECT_EQ(Endpoint::parse("[::]:0").to_string(), "[::]:0");
+  for (const char* bad : {"", "8080", "host", "::1:80", "[::1]", "127.0.0.1:65536", "127.0.0.1:-1",
+                          "http://localhost:80"}) {
+    EXPECT_THROW(Endpoint::parse(bad), std::invalid_argument) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace tickheap::testing

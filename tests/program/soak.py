@@ -1,0 +1,151 @@
+"""Good and bad clients together, plain and over TLS, on loopback: soak.py [SECONDS [CONNECTIONS]]
+
+TLS covers all of a server's addresses, so there are two servers. The exit status says whether every
+promise held.
+"""
+
+import asyncio
+import collections
+import os
+import random
+import resource
+import socket
+import ssl
+import struct
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import PROGRAM, Server, eventually, make_certificate, request
+
+TIMEOUT = 20
+LATEST = 3  # this one busy Python process is what makes a close look late
+KINDS = ["good"] * 50 + ["silent"] * 15 + ["idle"] * 15 + ["dripping"] * 10 + ["resetting"] * 9 + ["not_reading"]
+REASONS = {"good": "done", "silent": "never_used", "idle": "idle_timeout", "dripping": "header_timeout",
+           "resetting": "peer_reset", "not_reading": "write_timeout"}
+
+totals = collections.Counter()
+faults = collections.Counter()
+lateness = []
+
+
+async def exchange(reader, writer, fields=""):
+    writer.write(request(fields=fields))
+    head = await reader.readuntil(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 200") and await reader.readexactly(5) == b"hello", "a bad reply"
+    totals["good requests"] += 1
+
+
+def check_deadline(earliest_start, latest_start, allowance=0):
+    now = time.monotonic()
+    assert now >= earliest_start + TIMEOUT, "closed early"
+    assert now <= latest_start + TIMEOUT + allowance + LATEST, "closed late"
+    if not allowance:
+        lateness.append(now - latest_start - TIMEOUT)
+
+
+async def behave(kind, reader, writer, before_connecting):
+    start = time.monotonic()
+    if kind == "good":
+        for _ in range(3):
+            await exchange(reader, writer)
+            await asyncio.sleep(random.uniform(0, TIMEOUT - LATEST))
+        await exchange(reader, writer, "Connection: close\r\n")
+        assert await reader.read() == b""
+    elif kind == "silent":
+        assert await reader.read() == b"", "not closed in silence"
+        check_deadline(before_connecting, start)
+    elif kind == "idle":
+        await exchange(reader, writer)
+        answered = time.monotonic()
+        assert await reader.read() == b"", "not closed in silence"
+        check_deadline(start, answered)
+    elif kind == "dripping":
+        for byte in b"GET /":
+            writer.write(bytes([byte]))
+            await asyncio.sleep(TIMEOUT / 7)
+        assert b" 408 " in await reader.read(), "no 408"
+        check_deadline(start, start)
+    elif kind == "resetting":
+        await exchange(reader, writer)
+        writer.write(random.choice([b"", b"GET", request(fields="Content-Length: 9\r\n")]))
+        await asyncio.sleep(random.uniform(0, TIMEOUT / 2))
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    else:
+        writer.transport.pause_reading()
+        raw = writer.get_extra_info("socket").dup()
+        writer.write(request("/big"))
+        with raw:
+            while raw.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1) == b"\x01":  # established
+                await asyncio.sleep(0.5)
+        check_deadline(start, start, allowance=TIMEOUT / 4)
+
+
+async def client(server, context, end):
+    await asyncio.sleep(random.uniform(0, TIMEOUT))
+    while time.monotonic() < end:
+        kind, before = random.choice(KINDS), time.monotonic()
+        try:
+            reader, writer = await asyncio.open_connection("127.0.0.1", server.port, ssl=context)
+            server.expected[REASONS[kind]] += 1
+            try:
+                await asyncio.wait_for(behave(kind, reader, writer, before), 5 * TIMEOUT)
+            finally:
+                writer.transport.abort()
+        except (AssertionError, OSError, EOFError) as error:
+            faults[f"{kind}: {error!r}"] += 1
+
+
+def usage(server):
+    process = Path(f"/proc/{server.process.pid}")
+    anonymous = int((process / "smaps_rollup").read_text().split("Anonymous:")[1].split()[0])
+    return len(os.listdir(process / "fd")), anonymous
+
+
+async def soak(servers, contexts, seconds, connections):
+    end = time.monotonic() + seconds
+    everyone = asyncio.gather(*(client(servers[secure], contexts[secure], end)
+                                for n in range(connections) for secure in [n % 5 == 0]))
+    while not (await asyncio.wait([everyone], timeout=30))[0]:
+        print(f"{end - time.monotonic():4.0f} s left; (descriptors, KiB):", *map(usage, servers), dict(totals), flush=True)
+    await everyone
+
+
+def main(seconds=600, connections=15_000):
+    random.seed(1)
+    resource.setrlimit(resource.RLIMIT_NOFILE, 2 * resource.getrlimit(resource.RLIMIT_NOFILE)[1:])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "hello.txt").write_text("hello")
+        (folder / "big").write_bytes(bytes(30_000_000))
+        flags = [PROGRAM, "serve", folder, "--listen=127.0.0.1:0", "--admin=127.0.0.1:0",
+                 *(f"--{phase}-timeout={TIMEOUT}" for phase in ["header", "body", "write", "idle"])]
+        servers = [Server(flags + extra, folder / f"{n}.log", lines=3)
+                   for n, extra in enumerate([[], make_certificate(folder, "soak")])]
+        try:
+            for server in servers:
+                server.expected = collections.Counter()
+                server.at_start = usage(server)
+            contexts = [None, ssl.create_default_context(cafile=folder / "soak.crt")]
+            asyncio.run(soak(servers, contexts, seconds, connections))
+            for server in servers:
+                eventually(lambda: usage(server)[0] == server.at_start[0], 30)
+                time.sleep(12)  # memory is given back once the server has been quiet for a while
+                closes = {name.split('"')[1]: count for name, count in server.metrics().items()
+                          if name.startswith("closes_total") and count}
+                print(f"closes {closes}; (descriptors, KiB) from {server.at_start} to {usage(server)}")
+                faults["closes that are not accounted for"] += closes != server.expected
+                faults["memory that was not given back"] += usage(server)[1] > server.at_start[1] + 4096
+                faults["lines in the log"] += server.log().count("\n")
+        finally:
+            for server in servers:
+                faults["a failing exit status"] += server.stop() != 0
+    lateness.sort()
+    print(f"{dict(totals)}; {len(lateness)} deadlines, seen a median of {lateness[len(lateness) // 2] * 1000:.1f} ms "
+          f"and at most {lateness[-1] * 1000:.0f} ms late")
+    sys.exit(f"FAILED: {dict(+faults)}" if +faults else 0)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
