@@ -7,7 +7,7 @@ files() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
 
 files '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 files dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources
-files '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 110
+files '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
 /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy bench
 
 # The build joins each target's sources into one unit, so the system headers are read only once for each.

@@ -33,9 +33,11 @@ tickheap_test(
   server_tests
   SOURCES http/deadline_test.cpp http/files_test.cpp http/handler_test.cpp http/parser_test.cpp
           http/server_test.cpp loop/event_loop_test.cpp loop/tcp_test.cpp support/client.cpp
+          support/flaky_system_calls.cpp
   LIBRARIES tickheap::http tickheap_llhttp test_allocation)
 target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-set_target_properties(server_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
+target_link_options(server_tests PRIVATE LINKER:--wrap=accept4,--wrap=recv,--wrap=send,--wrap=sendfile)
+set_target_properties(server_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
 
 # The program and the examples are run as a user would run them.
 foreach(name examples flags logs serving tls)

@@ -19,7 +19,7 @@ class Connection final : public TcpConnection, public Session {
   void on_hangup() override { client_hung_up(); }
   void on_drain() override { drained(); }
   void on_timeout(Duration late) override { deadline_passed(late); }
-  void on_close(CloseReason reason) override { closed(reason); }
+  void on_close(CloseReason reason) override { closed(reason, buffered()); }
 
   Endpoint peer_address() const override { return peer(); }
   TimePoint now() const override { return steady_now(); }

@@ -17,6 +17,10 @@ Context::Context(EventLoop& event_loop, const ServerOptions& server_options, con
   spare_exchanges_.reserve(most_spare_exchanges);
 }
 
+Context::~Context() {
+  for (const auto& exchange : finishing) exchange->cancel_task();
+}
+
 Exchange& Context::lend_exchange() {
   if (spare_exchanges_.empty()) spare_exchanges_.push_back(std::make_shared<Exchange>(*this));
   Exchange& exchange = *spare_exchanges_.back();

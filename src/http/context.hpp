@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "http/counters.hpp"
@@ -17,6 +18,8 @@ class Context {
  public:
   Context(EventLoop& event_loop, const ServerOptions& server_options, const Router& routes,
           WorkerPool& workers);
+
+  ~Context();
 
   Exchange& lend_exchange();
   void take_back(Exchange& exchange) noexcept;
@@ -40,6 +43,8 @@ class Context {
   TimePoint now;
   bool shutting_down = false;
   std::size_t connections = 0;
+  /// Coroutines that have sent their replies, and are still at work.
+  std::unordered_set<std::shared_ptr<Exchange>> finishing;
   /// One for each folder that is served.
   std::vector<std::unique_ptr<FileCache>> file_caches;
 

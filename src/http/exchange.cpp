@@ -30,7 +30,11 @@ void Exchange::detach() noexcept {
     call_safely(std::exchange(on_cancel_, nullptr));
   }
   on_cancel_ = nullptr;
-  task_ = {};
+  if (task_is_running_ && progress.handler_finished && parser.complete()) {
+    context.finishing.insert(shared_from_this());
+  } else {
+    cancel_task();
+  }
   if (progress.streaming) call_safely(stream->exchange_waiter(nullptr));
 }
 
@@ -59,11 +63,14 @@ Exchange::Outcome Exchange::call_handler() {
     task_ = route->handler.coroutine(request, response);
     const auto on_done = [this] {
       post([](Exchange& self) {
-        if (self.session == nullptr) return;
-        self.session->handler_ended(self.finish_task());
+        if (!self.task_is_running_) return;
+        const Outcome outcome = self.finish_task();
+        if (self.session != nullptr) self.session->handler_ended(outcome);
+        self.context.finishing.erase(self.shared_from_this());
       });
     };
     if (task_.start(on_done)) return finish_task();
+    task_is_running_ = true;
     prepare_for_other_threads();
     return Outcome::pending;
   }
@@ -90,7 +97,13 @@ Exchange::Outcome Exchange::call_handler() {
   return queued ? Outcome::pending : Outcome::overloaded;
 }
 
+void Exchange::cancel_task() noexcept {
+  task_is_running_ = false;
+  task_ = {};
+}
+
 Exchange::Outcome Exchange::finish_task() {
+  task_is_running_ = false;
   try {
     Task<> finished = std::move(task_);
     finished.result();
@@ -109,9 +122,8 @@ void Exchange::append_body(std::string_view piece) {
   request.body_.append(piece);
 }
 
-bool Exchange::resume_reader() {
+void Exchange::resume_reader() {
   if (reader) std::exchange(reader, nullptr).resume();
-  return static_cast<bool>(reader);
 }
 
 std::string_view Exchange::take_body() noexcept {
@@ -124,6 +136,7 @@ void Exchange::prepare_for_other_threads() {
   if (left_the_loop_) return;
   peer();
   stop_token();
+  param_names_ = route->param_names;
   left_the_loop_ = true;
 }
 

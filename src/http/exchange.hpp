@@ -35,6 +35,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void begin(Session& owner, TimePoint now, TimePoint first_byte_by) noexcept;
   /// Parts it from its session. If the handler has not finished, it is told to stop.
   void detach() noexcept;
+  void cancel_task() noexcept;
   /// Whether it can serve another request once nothing else holds it. One that another thread has
   /// held cannot, since only its destruction is ordered after that thread's last use.
   bool reusable() const noexcept { return !left_the_loop_ && !cancelled(); }
@@ -49,8 +50,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void continue_in_pool(Function<void()> work);
 
   void append_body(std::string_view piece);
-  /// Resumes a coroutine that is waiting for the body. Returns whether one is waiting afterwards.
-  bool resume_reader();
+  /// Resumes the coroutine that is waiting for the body, if one is.
+  void resume_reader();
   std::string_view take_body() noexcept;
   bool has_unread_body() const noexcept { return !request.body_.empty() && !body_taken_; }
 
@@ -118,6 +119,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   const std::shared_ptr<Mailbox> mailbox_;
   const std::size_t stream_limit_;
   Task<> task_;
+  bool task_is_running_ = false;
+  std::shared_ptr<const void> param_names_;
   Function<void()> pool_work_;
   std::optional<Endpoint> peer_;
   std::stop_source stop_{std::nostopstate};

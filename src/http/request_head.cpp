@@ -15,6 +15,13 @@ constexpr bool is_version(std::string_view text) noexcept {
          is_digit(text[7]);
 }
 
+bool lists_word(std::string_view list, std::string_view word) noexcept {
+  while (!list.empty()) {
+    if (equal_ignoring_case(trim(take_until(list, ',')), word)) return true;
+  }
+  return false;
+}
+
 /// Removes `http://` or `https://`, in any letter case.
 bool remove_scheme(std::string_view& target) noexcept {
   const std::string_view scheme = take_until(target, ':');
@@ -45,6 +52,11 @@ bool RequestParser::take_request_line(std::string_view line) {
     return refuse(400, "the method must be in capitals");
   }
   if (method == "CONNECT") return refuse(501, "this server is not a proxy");
+  // Versions of llhttp know different methods, and none changes the framing. The router judges it.
+  if (method != "GET") {
+    if (!feed("GET")) return false;
+    line.remove_prefix(method.size());
+  }
   if (std::ranges::all_of(target, is_ascii)) return feed(line);
 
   // Some clients send other scripts unescaped, which llhttp would refuse.
@@ -56,6 +68,7 @@ bool RequestParser::take_request_line(std::string_view line) {
 bool RequestParser::check_fields() noexcept {
   const bool is_1_0 = request_.version_.back() == '0';
   unsigned hosts = 0;
+  bool close = false;
   for (const auto& [name, value] : request_.headers_) {
     if (equal_ignoring_case(name, "Host")) {
       ++hosts;
@@ -68,12 +81,16 @@ bool RequestParser::check_fields() noexcept {
       if (last.size() != value.size())
         return refuse(501, "the only transfer coding known is chunked");
       chunked_ = true;
+    } else if (equal_ignoring_case(name, "Connection")) {
+      close = close || lists_word(value, "close");
+      keep_alive_ = keep_alive_ || lists_word(value, "keep-alive");
     } else if (equal_ignoring_case(name, "Expect") && !is_1_0) {
       if (!equal_ignoring_case(value, "100-continue"))
         return refuse(417, "the expectation is not known");
       expects_continue_ = true;
     }
   }
+  keep_alive_ = (keep_alive_ || !is_1_0) && !close;
   if (chunked_ && request_.header("Content-Length")) {
     return refuse(400, "Content-Length and Transfer-Encoding may not be given together");
   }

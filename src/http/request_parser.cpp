@@ -67,7 +67,7 @@ const llhttp_settings_t& RequestParser::callbacks() noexcept {
     };
     made.on_headers_complete = [](llhttp_t* llhttp) {
       llhttp->upgrade = 0;  // an offer to upgrade is ignored, and the request served as it is
-      Self()(llhttp)->keep_alive_ = llhttp_should_keep_alive(llhttp) != 0;
+
       return 0;
     };
     return made;
@@ -161,7 +161,10 @@ bool RequestParser::take_field(std::string_view line) {
   fields_.emplace_back();
   // Room for publishing it, which then cannot fail.
   (stage_ == Stage::header ? request_.headers_ : request_.trailers_).reserve(fields_.capacity());
-  return feed(line);
+  // llhttp does not allow a tab after the values that it reads itself.
+  const std::string_view field = trim(line.substr(0, line.size() - line_end.size()));
+  if (field.size() + line_end.size() == line.size()) return feed(line);
+  return feed(field) && feed(line.substr(line.size() - line_end.size()));
 }
 
 bool RequestParser::end_head(std::string_view line) {
@@ -221,7 +224,7 @@ RequestParser::Span RequestParser::span_of(std::string_view text) noexcept {
 bool RequestParser::feed(std::string_view bytes) noexcept {
   const llhttp_errno_t error = llhttp_execute(&llhttp_, bytes.data(), bytes.size());
   if (error == HPE_OK) return true;
-  if (error == HPE_INVALID_METHOD) return refuse(501, "the method is not known");
+
   return refuse(400, llhttp_get_error_reason(&llhttp_));
 }
 

@@ -35,7 +35,7 @@ void Router::add(std::string_view method, std::string_view pattern, Route route)
     if (segment.starts_with(':') || segment.starts_with('*')) {
       if (segment == ":") refuse("a parameter needs a name");
       if (segment.front() == '*' && start <= pattern.size()) refuse("* must be the last segment");
-      route.param_names.emplace_back(segment.substr(1));
+      route.param_names->emplace_back(segment.substr(1));
       next = segment.front() == ':' ? &node->param : &node->rest;
     } else {
       next = &node->literals[std::string(segment)];
@@ -45,7 +45,8 @@ void Router::add(std::string_view method, std::string_view pattern, Route route)
   }
   if (!node->routes.try_emplace(std::string(method), std::move(route)).second)
     refuse("it is taken");
-  all_methods_.emplace_back(method);
+  routed_methods_.emplace(method);
+  known_methods_.emplace(method);
 }
 
 template <class Accept>
@@ -75,13 +76,17 @@ const Route& Router::find(Request& request) const {
     return found != &unrouted_;
   });
   for (std::size_t i = 0; i < request.params_.size(); ++i)
-    request.params_[i].name = found->param_names[i];
+    request.params_[i].name = (*found->param_names)[i];
   return *found;
 }
 
 void Router::answer_unrouted(Request& request, Response& response) const {
+  if (!known_methods_.contains(request.method_)) {
+    response.status(501).text("501 Not Implemented\n");
+    return;
+  }
   std::set<std::string_view> methods;
-  if (request.path_ == "*") methods.insert(all_methods_.begin(), all_methods_.end());
+  if (request.path_ == "*") methods.insert(routed_methods_.begin(), routed_methods_.end());
   search(root_, request, 0, [&](const Node& node) {
     for (const auto& [method, route] : node.routes) methods.insert(method);
     return false;

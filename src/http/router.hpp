@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,9 @@ struct Route {
   Handler handler;
   RouteOptions options{};
   bool uses_body = true;  // if not, the body is read and dropped
-  std::vector<std::string> param_names{};
+  /// Shared, because a request that outlives its server still has views of them.
+  std::shared_ptr<std::vector<std::string>> param_names =
+      std::make_shared<std::vector<std::string>>();
 };
 
 /// A tree of path segments. It is read by every loop at once, so it must be complete before they
@@ -28,7 +31,7 @@ class Router {
 
   void add(std::string_view method, std::string_view pattern, Route route);
 
-  /// Always finds one: its own answers 404, 405 or OPTIONS. Gives the request its parameters.
+  /// Always finds one: its own answers 404, 405, 501 or OPTIONS. Gives the request its parameters.
   const Route& find(Request& request) const;
 
  private:
@@ -47,7 +50,9 @@ class Router {
   void answer_unrouted(Request& request, Response& response) const;
 
   Node root_;
-  std::vector<std::string> all_methods_;
+  std::set<std::string> routed_methods_;
+  std::set<std::string, std::less<>> known_methods_{"DELETE", "GET",  "HEAD", "OPTIONS",
+                                                    "PATCH",  "POST", "PUT",  "TRACE"};
   Route unrouted_;
 };
 

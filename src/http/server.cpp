@@ -32,6 +32,7 @@ TcpOptions tcp_options(const ServerOptions& options) {
   tcp.min_write_rate = options.timeouts.min_rate;
   tcp.max_connections = options.limits.max_connections;
   tcp.max_buffered = std::numeric_limits<std::size_t>::max();  // sessions bound their own buffers
+  tcp.sigpipe_is_ignored = options.sigpipe_is_ignored;
   tcp.on_warning = options.on_warning;
   return tcp;
 }
@@ -89,9 +90,13 @@ struct Server::State {
     worker.out_of_time = std::exchange(worker.context.shutting_down, true);
     worker.shutdown_timer.start(timeout_end(steady_now(), options.timeouts.shutdown),
                                 [&worker] { worker.out_of_time = true; });
+    tell_sessions(&detail::Session::shutting_down, index);
+  }
+
+  void tell_sessions(void (detail::Session::*event)(), std::size_t index) {
     tcp->for_each(
-        [](TcpConnection& connection) {
-          static_cast<detail::Connection&>(connection).shutting_down();
+        [event](TcpConnection& connection) {
+          (static_cast<detail::Connection&>(connection).*event)();
         },
         index);
   }
@@ -168,6 +173,8 @@ void Server::run() {
     // The first loop outlasts the others, so that it still hears a second signal.
     first.run_until([&] { return first.done() && others_running == 0; });
   }
+  for (std::size_t index = 0; index < state_->workers.size(); ++index)
+    state_->tell_sessions(&detail::Session::out_of_time, index);
   state_->tcp->close_all();
 }
 
@@ -178,6 +185,12 @@ void Server::shutdown() {
       state.workers[index].loop.post([&state, index] { state.shut_down(index); });
     }
   });
+}
+
+void Server::shrink_to_fit() {
+  for (auto& worker : state_->workers) {
+    worker.loop.post([&worker] { worker.loop.timers().shrink_to_fit(); });
+  }
 }
 
 Stats Server::stats() const {

@@ -116,7 +116,8 @@ void Session::body_progressed(std::size_t bytes, bool has_piece) {
   if (has_piece) exchange.append_body(exchange.parser.piece());
   if (!has_piece && !exchange.parser.complete()) return;
   if (exchange.progress.handler_started) {
-    if (!exchange.resume_reader()) wait_for_handler();
+    wait_for_handler();  // until it asks for more
+    exchange.resume_reader();
   } else if (exchange.parser.complete()) {
     start_handler();
   }
@@ -179,8 +180,13 @@ void Session::shutting_down() {
   sync();
 }
 
-void Session::closed(CloseReason reason) noexcept {
+void Session::out_of_time() {
+  if (exchange_ != nullptr && exchange_->progress.status != 0) abandon(closed::shutdown);
+}
+
+void Session::closed(CloseReason reason, std::uint64_t unsent) noexcept {
   if (exchange_ != nullptr) {
+    exchange_->progress.body_bytes -= std::min(unsent, exchange_->progress.body_bytes);
     exchange_->progress.close_reason = reason;
     end_exchange();
   }

@@ -31,8 +31,10 @@ class Session {
   void deadline_passed(Duration late);
   /// Call it when the context has begun to shut down.
   void shutting_down();
+  /// The shutdown timeout has passed: a reply that is under way must not look complete.
+  void out_of_time();
   /// Must be the last call.
-  void closed(CloseReason reason) noexcept;
+  void closed(CloseReason reason, std::uint64_t unsent) noexcept;
 
   // From the exchange.
 

@@ -19,15 +19,26 @@ void fail(Exchange& exchange, Kind kind) {
   }
 }
 
-/// Built from the decoded path, with one leading slash: `//name/` would send a browser to another
+/// Built from the decoded path, with single slashes: `//name/` would send a browser to another
 /// host.
-void redirect_to_folder(const Request& request, Response& response) {
-  const std::string_view path = request.path();
-  std::string location = "/";
-  append_percent_encoded(location, path.substr(path.find_first_not_of('/')), is_plain_path_char);
-  location += '/';
+void redirect_to(const Request& request, Response& response, std::string path) {
+  path.erase(
+      std::unique(path.begin(), path.end(), [](char a, char b) { return a == '/' && b == '/'; }),
+      path.end());
+  std::string location;
+  append_percent_encoded(location, path, is_plain_path_char);
   if (!request.query_string().empty()) location.append("?").append(request.query_string());
   response.redirect(location, 301);
+}
+
+void redirect_to_folder(const Request& request, Response& response) {
+  redirect_to(request, response, std::string(request.path()) + '/');
+}
+
+bool has_escaped_slash(std::string_view target) noexcept {
+  target = take_until(target, '?');
+  return target.find("%2F") != std::string_view::npos ||
+         target.find("%2f") != std::string_view::npos;
 }
 
 /// A compressed copy that is older than its file would hide an edit. Some compressors copy only the
@@ -64,7 +75,12 @@ void StaticFiles::serve(Request& request, Response& response) const {
   Exchange& exchange = Exchange::of(request);
   const std::string_view path = request.path().substr(prefix_size_);
   if (path.empty()) return redirect_to_folder(request, response);
-  if (!FileRoot::is_public(path)) return fail(exchange, Kind::missing);
+  // Each file has one spelling, so that a route, or a proxy's rule, for its path cannot be got
+  // round.
+  if (!FileRoot::is_public(path) || has_escaped_slash(request.target()))
+    return fail(exchange, Kind::missing);
+  if (path.find("//") != std::string_view::npos)
+    return redirect_to(request, response, std::string(request.path()));
   if (path.back() == '/') return serve_index(exchange, path);
   const FileCache::Found& found = find(exchange, path);
   if (found.kind == Kind::file) return serve_file(exchange, path, found.file);

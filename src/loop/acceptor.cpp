@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 
 #include "loop/errors.hpp"
 
@@ -31,6 +32,13 @@ std::size_t connections_allowed(std::size_t wanted, std::size_t loops) {
 bool has_waiting_client(int listener) {
   pollfd request{listener, POLLIN, 0};
   return ::poll(&request, 1, 0) == 1;
+}
+
+/// Linux passes a new connection's own errors to `accept`; see accept(2).
+bool concerns_one_client(int error) {
+  constexpr std::array errors{EINTR,     ECONNABORTED, EPROTO,       ENETDOWN,   ENOPROTOOPT,
+                              EHOSTDOWN, ENONET,       EHOSTUNREACH, EOPNOTSUPP, ENETUNREACH};
+  return std::ranges::find(errors, error) != errors.end();
 }
 
 bool is_shortage(int error) {
@@ -59,22 +67,38 @@ Endpoint Acceptor::listen(UniqueFd socket, std::shared_ptr<const TlsContext> tls
     throw std::invalid_argument("descriptor " + std::to_string(fd) +
                                 " is not a listening TCP socket");
   }
+  // They inherit these too. A connection with no deadline, such as a quiet stream, is so closed
+  // within two minutes of its peer vanishing.
+  for (const auto [level, name, value] : {std::array{SOL_SOCKET, SO_KEEPALIVE, 1},
+                                          {IPPROTO_TCP, TCP_KEEPIDLE, 60},
+                                          {IPPROTO_TCP, TCP_KEEPINTVL, 15},
+                                          {IPPROTO_TCP, TCP_KEEPCNT, 4}}) {
+    checked(::setsockopt(fd, level, name, &value, sizeof value), "cannot turn on TCP keepalive");
+  }
   checked(::fcntl(fd, F_SETFL, O_NONBLOCK), "cannot make the socket non-blocking");
   Listener& listener = listeners_.emplace_back(Listener{std::move(socket), std::move(tls), {}});
-  listener.watch = Watch(shard(0).loop(), fd, Interest::read,
-                         [this, &listener](Ready) { accept_waiting(listener, accepts_per_turn); });
+  listener.watch = Watch(shard(0).loop(), fd, Interest::read, [this, &listener](Ready) {
+    accept_waiting(listener, accepts_per_turn);
+    if (stopping_) stop();
+  });
   return Endpoint::local_of(fd);
 }
 
 // Closing a listener resets the clients in its queue, though for them the connection has succeeded.
 void Acceptor::stop() {
+  stopping_ = true;
+  if (accepting_)
+    return;  // called from a new connection; the accept in progress will come back here
   for (Listener& listener : listeners_) accept_waiting(listener, capacity_);
   listeners_.clear();
   retry_.cancel();
+  stopping_ = false;
 }
 
 void Acceptor::accept_waiting(Listener& listener, std::size_t most) {
   const int fd = listener.socket.get();
+  accepting_ = true;
+  const ScopeExit done([this] { accepting_ = false; });
   for (; most > 0; --most) {
     if (size() >= capacity_ && !(has_waiting_client(fd) && make_room("connection limit reached"))) {
       return;
@@ -87,7 +111,11 @@ void Acceptor::accept_waiting(Listener& listener, std::size_t most) {
     } else if (is_shortage(errno)) {
       // Linux looks for a descriptor before it looks for a client.
       if (!has_waiting_client(fd) || !make_room("out of descriptors or memory")) return;
-    }  // Any other error belongs to the one client, which has gone.
+    } else if (!concerns_one_client(errno)) {
+      warn("cannot accept: " + std::generic_category().message(errno));
+      pause();
+      return;
+    }
   }
 }
 
@@ -105,24 +133,32 @@ void Acceptor::deal(UniqueFd socket, const std::shared_ptr<const TlsContext>& tl
 
 /// Returns whether there is room now. If not, accepting is paused until there may be.
 bool Acceptor::make_room(const char* shortage) {
-  if (const TimePoint now = steady_now(); now >= next_warning_) {
-    next_warning_ = now + warning_interval;
-    shared_.warn(std::string(shortage) + " at " + std::to_string(size()) +
-                 " connections: closing idle ones, or else making new clients wait");
-  }
+  warn(std::string(shortage) + " at " + std::to_string(size()) +
+       " connections: closing idle ones, or else making new clients wait");
   TcpShard& oldest = **std::min_element(shards_.begin(), shards_.end(), [](auto& a, auto& b) {
     return a->oldest_idle() < b->oldest_idle();
   });
   const bool is_ours = &oldest == &shard(0);
   if (is_ours && oldest.evict_one()) return true;
-  set_accepting(false);
-  retry_.start(retry_delay, [this] { set_accepting(true); });
+  pause();
   if (!is_ours) {
     oldest.loop().post([this, &oldest] {
       if (oldest.evict_one()) shard(0).loop().post([this] { retry_.fire(); });
     });
   }
   return false;
+}
+
+void Acceptor::warn(const std::string& message) {
+  if (const TimePoint now = steady_now(); now >= next_warning_) {
+    next_warning_ = now + warning_interval;
+    shared_.warn(message);
+  }
+}
+
+void Acceptor::pause() {
+  set_accepting(false);
+  retry_.start(retry_delay, [this] { set_accepting(true); });
 }
 
 void Acceptor::set_accepting(bool accepting) {

@@ -36,6 +36,8 @@ class Acceptor {
   void accept_waiting(Listener& listener, std::size_t most);
   void deal(UniqueFd socket, const std::shared_ptr<const TlsContext>& tls);
   bool make_room(const char* shortage);
+  void warn(const std::string& message);
+  void pause();
   void set_accepting(bool accepting);
 
   TcpShared shared_;
@@ -43,6 +45,8 @@ class Acceptor {
   std::vector<std::unique_ptr<TcpShard>> shards_;
   std::size_t next_shard_ = 0;
   std::list<Listener> listeners_;
+  bool accepting_ = false;
+  bool stopping_ = false;
   Timer retry_;
   TimePoint next_warning_ = TimePoint::min();
 };

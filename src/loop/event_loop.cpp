@@ -15,6 +15,13 @@ constexpr std::size_t max_events = 256;
 constexpr std::size_t max_timers = 128;
 constexpr std::size_t max_revisits = 256;
 
+/// A connection spans three cache lines, and with thousands of them each is cold.
+void prefetch_handler(const void* handler) noexcept {
+  if (handler == nullptr) return;
+  for (const int offset : {0, 64, 128})
+    detail::prefetch(static_cast<const char*>(handler) + offset);
+}
+
 /// Marks the calling thread as the one that runs the loop, for a scope.
 auto running_in(std::atomic<std::thread::id>& runner) {
   [[maybe_unused]] const auto previous = runner.exchange(std::this_thread::get_id());
@@ -58,15 +65,18 @@ void EventLoop::run_once() {
 }
 
 void EventLoop::stop() noexcept {
+  const std::shared_ptr<Mailbox> mailbox = mailbox_;  // the loop may be gone as soon as it is told
   stopping_ = true;
-  mailbox_->wake();
+  mailbox->wake();
 }
 
 void EventLoop::turn() {
   if (next_event_ == event_count_) wait();
   serve_descriptors();
   run_posted();
-  timers_.tick(woke_at_, max_timers);
+  // The budget grows with what this turn added, so that busy descriptors cannot outrun the timers.
+  timers_.tick(woke_at_, max_timers + std::max(timers_.size(), timers_left_) - timers_left_);
+  timers_left_ = timers_.size();
   run_revisits();
 }
 
@@ -98,7 +108,7 @@ bool EventLoop::set_alarm() {
 void EventLoop::serve_descriptors() {
   while (next_event_ < event_count_) {
     const epoll_event event = events_[next_event_++];
-    if (next_event_ < event_count_) detail::prefetch(events_[next_event_].data.ptr);
+    if (next_event_ < event_count_) prefetch_handler(events_[next_event_].data.ptr);
     if (auto* handler = static_cast<IoHandler*>(event.data.ptr)) handler->on_ready(event.events);
   }
 }

@@ -15,6 +15,7 @@ std::string_view bytes_of(const ContentRange& range, std::uint64_t length) {
 }  // namespace
 
 void OutputQueue::append(ContentRange range) {
+  if (!range.content->file) range.length = bytes_of(range, range.length).size();
   if (range.length == 0) return;
   if (!range.content->file && range.length <= copy_limit) {
     append(bytes_of(range, range.length));
@@ -22,13 +23,6 @@ void OutputQueue::append(ContentRange range) {
   }
   inserts_.push_back({bytes_.size(), std::move(range)});
   in_ranges_ += inserts_.back().range.length;
-}
-
-void OutputQueue::clear() noexcept {
-  bytes_.clear();
-  inserts_.clear();
-  sent_ = 0;
-  in_ranges_ = 0;
 }
 
 Transfer OutputQueue::send_some(Socket& socket, std::size_t limit) {

@@ -21,7 +21,6 @@ class OutputQueue {
 
   void append(std::string_view bytes) { bytes_.append(bytes); }
   void append(ContentRange range);
-  void clear() noexcept;
 
   /// Makes one write, of at most `limit` bytes. Pre: not empty.
   Transfer send_some(Socket& socket, std::size_t limit);

@@ -38,8 +38,9 @@ long sendfile_without_sigpipe(int socket, int file, off_t offset, std::size_t le
 
 }  // namespace
 
-Socket::Socket(UniqueFd fd, const TlsContext* tls)
+Socket::Socket(UniqueFd fd, const TlsContext* tls, bool sigpipe_is_ignored)
     : fd_(std::move(fd)),
+      sigpipe_is_ignored_(sigpipe_is_ignored),
       tls_(tls != nullptr ? std::make_unique<TlsSession>(*this, *tls) : nullptr) {}
 
 Socket::~Socket() = default;
@@ -51,14 +52,14 @@ void Socket::note_events(std::uint32_t events) noexcept {
   if ((events & EPOLLPRI) != 0) saw_urgent_ = true;
 }
 
+bool Socket::handshaking() const noexcept { return tls_ && !tls_->established(); }
+
 bool Socket::readable() const noexcept {
   // A peer that makes TLS answer without reading the answers is not read until it does.
   return tls_ ? (readable_ || tls_->holds_input()) && !tls_->is_clogged() : readable_;
 }
 
-bool Socket::writable() const noexcept {
-  return writable_ && (!tls_ || tls_->established() || holds_output());
-}
+bool Socket::writable() const noexcept { return writable_ && (!handshaking() || holds_output()); }
 
 Transfer Socket::receive(std::span<char> buffer) {
   return tls_ ? tls_->receive(buffer) : receive_plain(buffer);
@@ -70,7 +71,9 @@ Transfer Socket::send(std::string_view bytes, bool more) {
 
 Transfer Socket::send_file(int file, std::uint64_t offset, std::size_t length) {
   if (tls_) return tls_->send_file(file, offset, length);
-  const long result = sendfile_without_sigpipe(fd(), file, static_cast<off_t>(offset), length);
+  auto from = static_cast<off_t>(offset);
+  const long result = sigpipe_is_ignored_ ? ::sendfile(fd(), file, &from, length)
+                                          : sendfile_without_sigpipe(fd(), file, from, length);
   const bool file_failed = result == 0 || (result < 0 && (errno == EIO || errno == EINVAL));
   return file_failed ? Transfer{0, Transfer::file_failed} : count_sent(result);
 }

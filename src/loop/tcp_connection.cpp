@@ -24,7 +24,7 @@ constexpr std::uint64_t unwatched_output = std::uint64_t{64} << 10;
 
 TcpConnection::TcpConnection(Accepted& accepted)
     : shard_(accepted.shard),
-      socket_(std::move(accepted.socket), accepted.tls),
+      socket_(std::move(accepted.socket), accepted.tls, shard_.options().sigpipe_is_ignored),
       timer_(loop().timers()),
       since_(steady_now()),
       timeout_(shard_.options().idle_timeout) {}
@@ -102,7 +102,7 @@ void TcpConnection::resume_reading() {
 
 bool TcpConnection::wants_input() const noexcept {
   if (state_ == State::closed || input_ended_) return false;
-  return !is_open() || (!paused_ && !congested());
+  return !is_open() || (!paused_ && !congested()) || socket_.handshaking();
 }
 
 void TcpConnection::take_input(bool reported_this_turn) {
@@ -116,6 +116,7 @@ void TcpConnection::take_input(bool reported_this_turn) {
   const Transfer read = socket_.receive(shard_.read_buffer());
   if (read.status == Transfer::end_of_input) {
     input_ended_ = true;
+    if (socket_.handshaking()) close(closed::by_peer);
     if (state_ == State::lingering) look_at_delivery(steady_now());
     if (is_open()) on_end_of_input();
   } else if (read.status != Transfer::ok) {
@@ -129,7 +130,10 @@ void TcpConnection::take_input(bool reported_this_turn) {
 
 // Input is offered straight from the loop's buffer, and copied only if some is left over.
 void TcpConnection::offer(std::string_view fresh) {
-  if (buffers_ && !buffers_->input.empty()) {
+  was_paused_ = false;
+  if (paused_ || congested()) {  // it came with the end of a TLS handshake
+    buffers().input.append(fresh);
+  } else if (buffers_ && !buffers_->input.empty()) {
     std::string& kept = buffers_->input;
     std::size_t& used = buffers_->input_used;
     if (!fresh.empty()) kept.erase(0, std::exchange(used, 0)).append(fresh);
@@ -143,7 +147,7 @@ void TcpConnection::offer(std::string_view fresh) {
     buffers().input = fresh.substr(used);
   }
   const std::size_t left = buffers_ ? buffers_->input.size() - buffers_->input_used : 0;
-  offer_again_ = left > 0 && (paused_ || congested());
+  offer_again_ = left > 0 && (paused_ || was_paused_ || congested());
   if (left > shard_.options().max_buffered) abort(closed::overflow);
 }
 
@@ -236,7 +240,7 @@ void TcpConnection::end(CloseReason reason, bool reset) {
   loop().detach(socket_.fd(), *this);
   socket_.close(reset);
   shard_.descriptor_closed();
-  if (buffers_) buffers_->output.clear();
+
   loop().revisit(*this);
 }
 

@@ -25,7 +25,9 @@ const BIO_METHOD* TlsSession::bio_method() {
 
 int TlsSession::bio_read(BIO* bio, char* buffer, std::size_t size, std::size_t* done) {
   auto& self = *static_cast<TlsSession*>(BIO_get_data(bio));
-  const Transfer read = self.socket_.receive_plain({buffer, size});
+  const Transfer read =
+      self.read_this_call_ < 4 * batch ? self.socket_.receive_plain({buffer, size}) : Transfer{};
+  self.read_this_call_ += read.bytes;
   self.input_status_ = read.status;
   *done = read.bytes;
   BIO_clear_retry_flags(bio);
@@ -56,6 +58,7 @@ TlsSession::TlsSession(Socket& socket, const TlsContext& context)
 
 Transfer TlsSession::receive(std::span<char> buffer) {
   ERR_clear_error();
+  read_this_call_ = 0;
   std::size_t filled = 0;
   std::size_t bytes = 0;
   int error = SSL_ERROR_NONE;

@@ -42,6 +42,8 @@ class TlsSession {
   Socket& socket_;
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
   std::string output_;
+  std::size_t read_this_call_ =
+      0;  // bounded, since a peer can send endless records that hold no data
   Transfer::Status input_status_ = Transfer::ok;
   bool established_ = false;
   bool holds_input_ = false;

@@ -19,8 +19,13 @@ namespace {
 constexpr std::size_t queued_lines = 4096;
 
 UniqueFd open_for_appending(const std::string& path) {
-  const int fd = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0640);
-  return UniqueFd(detail::checked(fd, ("cannot open the log '" + path + "'").c_str()));
+  const std::string problem = "cannot open the log '" + path + "'";
+  // Opening a pipe that has no reader must fail, not wait. Writes may wait: they have their own
+  // thread.
+  UniqueFd file(detail::checked(
+      ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0640), problem.c_str()));
+  detail::checked(::fcntl(file.get(), F_SETFL, O_APPEND), problem.c_str());
+  return file;
 }
 
 }  // namespace
@@ -87,6 +92,8 @@ std::uint64_t LogStream::dropped() const { return pool_->overrun_counter() + sin
 void LogStream::reopen() { sink_->reopen(); }
 
 std::string escaped(std::string_view text, Quoting quoting) {
+  constexpr std::size_t longest = 1024;
+  if (text.size() > longest) return escaped(text.substr(0, longest), quoting) + "...";
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);

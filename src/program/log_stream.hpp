@@ -45,7 +45,8 @@ enum class Quoting : std::uint8_t {
   json,      ///< likewise, as JSON; each byte becomes the code point with its value
 };
 
-/// Text from outside, in a form that cannot end a line or a field, or steer a terminal.
+/// Text from outside, in a form that cannot end a line or a field, or steer a terminal. It is
+/// cut at 1 KiB, which bounds the queue's memory.
 std::string escaped(std::string_view text, Quoting quoting = Quoting::none);
 
 }  // namespace tickheap::program

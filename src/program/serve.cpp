@@ -10,6 +10,7 @@
 #include "program/access_log.hpp"
 #include "program/admin.hpp"
 #include "program/log_stream.hpp"
+#include "program/memory_trimmer.hpp"
 #include "tickheap/http/server.hpp"
 #include "tickheap/loop/watch.hpp"
 
@@ -70,6 +71,9 @@ class Service {
 
   void run(std::vector<UniqueFd> sockets, const std::vector<int>& signals) {
     http::Server server(options_with_logging());
+    MemoryTrimmer trimmer(server);
+    trimmer_ = &trimmer;
+    const detail::ScopeExit forget([this] { trimmer_ = nullptr; });
     server.serve_files("/", settings_.folder, settings_.files);
     std::string greeting = fmt::format("Serving {} at", escaped(settings_.folder));
     for (UniqueFd& socket : sockets) {
@@ -103,20 +107,20 @@ class Service {
     return log_.dropped() + (access_log_ ? access_log_->dropped() : 0);
   }
 
-  /// A hook is set only if its lines are wanted, so that the others cost nothing.
+  /// The hooks for each request and timer are set only if their lines are wanted.
   http::ServerOptions options_with_logging() {
     http::ServerOptions options = settings_.server;
+    options.sigpipe_is_ignored = true;
     options.on_warning = [this](std::string_view message) { log_->warn("{}", escaped(message)); };
     if (access_log_) {
       options.on_request = [this](const http::RequestRecord& record) {
         (*access_log_)->info(access_line(record, settings_.access_format));
       };
     }
-    if (log_->should_log(spdlog::level::debug)) {
-      options.on_close = [this](CloseReason reason) {
-        log_->debug("closed a connection: {}", reason.name());
-      };
-    }
+    options.on_close = [this](CloseReason reason) {
+      log_->debug("closed a connection: {}", reason.name());
+      if (trimmer_ != nullptr) trimmer_->connection_closed();
+    };
     if (log_->should_log(spdlog::level::trace))
       options.on_timer = [this](const auto& event) { trace(event); };
     return options;
@@ -154,6 +158,7 @@ class Service {
   LogStream log_{STDERR_FILENO, "%Y-%m-%dT%T.%eZ %l: %v"};
   std::optional<LogStream> access_log_;
   std::shared_ptr<TlsContext> tls_;
+  MemoryTrimmer* trimmer_ = nullptr;
   std::atomic<bool> shutting_down_{false};
 };
 

@@ -119,6 +119,7 @@ TEST_F(Deadlines, ChargeEachSideOfAStreamedBodyOnlyForItsOwnTime) {
         [&](Request& request, Response&) -> Task<> {
           for (;;) {
             const std::string_view piece = co_await request.read();
+            EXPECT_EQ(request.deadline(), server.now + 60s);
             if (!piece.empty()) co_await Work{{}, &busy};
           }
         },

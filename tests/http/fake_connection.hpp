@@ -71,7 +71,7 @@ class FakeConnection final : public http::detail::Session {
   }
 
   void leave() {
-    if (!std::exchange(left_, true)) closed(ended.value_or(closed::reset));
+    if (!std::exchange(left_, true)) closed(ended.value_or(closed::reset), 0);
   }
 
   /// The next reply; its status is 0 if there is none.

@@ -7,6 +7,7 @@
 #include "http/http_date.hpp"
 #include "http/negotiation.hpp"
 #include "http/running_server.hpp"
+#include "support/flaky_system_calls.hpp"
 
 namespace tickheap::testing {
 namespace {
@@ -66,7 +67,9 @@ TEST_F(Files, HaveMediaTypesInAnyCaseAndNamesInAnyScript) {
 TEST_F(Files, InAFolderAreReachedThroughARedirectThatStaysOnThisHost) {
   write("my docs/index.html", "index");
   EXPECT_EQ(get("/my%20docs/").body, "index");
-  EXPECT_EQ(get("//my%20docs?x=1")["Location"], "/my%20docs/?x=1");
+  EXPECT_EQ(get("/my%20docs?x=1")["Location"], "/my%20docs/?x=1");
+  EXPECT_EQ(get("//my%20docs//index.html")["Location"], "/my%20docs/index.html");
+  EXPECT_EQ(get("/my%20docs%2findex.html").status, 404);
   EXPECT_EQ(get("/").status, 404);
   EXPECT_EQ(get("/a.txt/").status, 404);
 }
@@ -212,6 +215,20 @@ TEST_F(Files, ReadSteadilyCompleteAndTheIdleTimeoutStartsOnlyThen) {
     received += more;
   }
   EXPECT_EQ(slow.get("/a.txt").status, 200);
+}
+
+TEST_F(Files, ArriveWholeThroughShortWritesAndInterruptedCalls) {
+  std::string bytes;
+  while (bytes.size() < 200'000) bytes += std::to_string(bytes.size());
+  write("large", bytes);
+  const FlakySystemCalls flaky;
+  client().send(request_for("/large") + request_for("/a.txt") +
+                request_for("/large", "Range: bytes=7-\r\n"));
+  EXPECT_TRUE(client().read_reply().body == bytes);
+  EXPECT_EQ(client().read_reply().body, "0123456789");
+  EXPECT_TRUE(client().read_reply().body == bytes.substr(7));
+  for (int n = 0; n < 20; ++n) EXPECT_EQ(connect().get("/a.txt").body, "0123456789");
+  EXPECT_GT(FlakySystemCalls::faults(), 100);
 }
 
 TEST(Ranges, AreReadAsTheRfcSays) {

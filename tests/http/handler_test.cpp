@@ -145,6 +145,22 @@ TEST_F(Handlers, ThatAreCoroutinesAreDestroyedWhenTheClientLeaves) {
   EXPECT_TRUE(server.loop.timers().empty());
 }
 
+TEST_F(Handlers, ThatAreCoroutinesMayGoOnAfterTheirReply) {
+  std::string saved;
+  route("GET", "/:name", [&](Request& request, Response& response) -> Task<> {
+    response.defer().send();
+    for (int turn = 0; turn < 4; ++turn) co_await sleep_for(request.loop(), 0s);
+    saved = request.param("name");
+  });
+  EXPECT_EQ(ask(request_for("/later")).status, 200);
+  EXPECT_EQ(saved, "");
+  client().leave();
+  server.run_posted();
+  server.run_posted();
+  EXPECT_EQ(saved, "later");
+  EXPECT_TRUE(server.context().finishing.empty());
+}
+
 TEST_F(Handlers, ThatReplyBeforeTheBodyIsReadCloseTheConnection) {
   route("POST", "/no",
         [](Request&, Response& response) -> Task<> {

@@ -66,6 +66,14 @@ TEST_F(Parsing, KeepsConnectionsAliveAsEachVersionSays) {
             "keep-alive");
 }
 
+TEST_F(Parsing, AllowsTabsAfterValuesAndLetsCloseWin) {
+  const ParsedReply reply =
+      verdict(request_for("/", "Content-Length: 2\t\r\nConnection: close\t\r\n", "POST") + "ok");
+  EXPECT_EQ(reply.body + reply["Connection"], "okclose");
+  EXPECT_EQ(verdict("GET / HTTP/1.0\r\nConnection: keep-alive, close\r\n\r\n")["Connection"],
+            "close");
+}
+
 TEST_F(Parsing, RefusesAmbiguousFraming) {
   for (const char* fields : {"Content-Length: 1\r\nTransfer-Encoding: chunked\r\n",
                              "Transfer-Encoding: chunked\r\nContent-Length: 1\r\n",
@@ -128,7 +136,9 @@ TEST_F(Parsing, SaysWhyABareLineFeedIsRefused) {
 
 TEST_F(Parsing, NamesWhatItDoesNotSupport) {
   EXPECT_EQ(verdict("GET / HTTP/2.0\r\n").status, 505);
-  EXPECT_EQ(verdict("BREW / HTTP/1.1\r\n").status, 501);
+  EXPECT_EQ(ask(request_for("/", "", "BREW")).status, 501);
+  route("BREW", "/", [](Request&, Response& response) { response.status(418); });
+  EXPECT_EQ(ask(request_for("/", "", "BREW")).status, 418);
   EXPECT_EQ(verdict("CONNECT h:1 HTTP/1.1\r\n").status, 501);
   EXPECT_EQ(verdict(request_for("/", "Transfer-Encoding: gzip, chunked\r\n", "POST")).status, 501);
   EXPECT_EQ(verdict(request_for("/", "Expect: miracles\r\n")).status, 417);

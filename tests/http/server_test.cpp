@@ -165,15 +165,28 @@ TEST_F(Sockets, TakeRepliesAndStreamsFromOtherThreads) {
 
 TEST_F(Sockets, DropALateReplyAfterTheServerIsGone) {
   std::promise<http::Reply> held;
-  server().get("/", [&](Request&, Response& response) { held.set_value(response.defer()); });
+  server().get("/:a_name_too_long_to_be_inline",
+               [&](Request&, Response& response) { held.set_value(response.defer()); });
   Client client = connect();
-  client.send(request_for("/"));
+  client.send(request_for("/x"));
   http::Reply reply = held.get_future().get();
   stop();
   EXPECT_TRUE(reply.cancelled());
+  EXPECT_EQ(reply.request().param("a_name_too_long_to_be_inline"), "x");
   reply.response().text("too late");
   reply.send();
   EXPECT_EQ(client.read_to_end(), "");
+}
+
+TEST_F(Sockets, ResetAStreamThatShutdownCutsShort) {
+  http::Stream kept;
+  server().get("/", [&](Request&, Response& response) { kept = response.stream(); });
+  Client client = connect();
+  client.send("GET / HTTP/1.0\r\n\r\n");
+  client.read_until("\r\n\r\n");
+  stop();
+  client.read_to_end();
+  EXPECT_TRUE(client.was_reset());
 }
 
 TEST_F(Sockets, StopReadingFromAClientThatPipelinesAndNeverReads) {

@@ -83,6 +83,16 @@ TEST_F(Loop, StillServesDescriptorsWhileATimerAndAPostKeepRearming) {
   EXPECT_EQ(order, "d");
 }
 
+TEST_F(Loop, KeepsUpWithWorkThatAddsManyTimersEachTurn) {
+  for (int turn = 0; turn < 5; ++turn) {
+    loop.post([&] {
+      for (int n = 0; n < 1'000; ++n) loop.timers().schedule(loop.woke_at(), nullptr);
+    });
+    loop.run_once();
+  }
+  EXPECT_TRUE(loop.timers().empty());
+}
+
 TEST_F(Loop, WakesForAnEarlierTimerPostedFromAnotherThread) {
   loop.timers().add(1, 10s, [&] { loop.stop(); });
   const std::jthread other([&] {
@@ -167,6 +177,16 @@ TEST_F(Coroutines, SleepUntilTheirDeadlineAndNoLess) {
   EXPECT_FALSE(task.done());
   advance(1ns);
   EXPECT_EQ(task.result(), 42);
+}
+
+TEST_F(Coroutines, ThatWereStartedAreNotHurriedByBeingAwaited) {
+  Task<int> started = slow_value(1s);
+  started.start();
+  const auto wait = [&]() -> Task<int> { co_return co_await started; };
+  Task<int> waiting = wait();
+  EXPECT_FALSE(waiting.start());
+  advance(1s);
+  EXPECT_EQ(waiting.result(), 42);
 }
 
 TEST_F(Coroutines, AreNeverResumedAndLeakNothingIfDestroyedAsleep) {

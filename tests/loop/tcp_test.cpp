@@ -1,7 +1,6 @@
 #include <sys/mman.h>
 
 #include <atomic>
-#include <future>
 #include <thread>
 
 #include <gtest/gtest.h>
@@ -20,8 +19,19 @@ class Tcp : public ::testing::Test {
     Peer(Accepted& accepted, Tcp& test) : TcpConnection(accepted), test_(test) {}
 
    private:
+    void on_open() override {
+      if (test_.one_client_only) test_.server->stop_accepting();
+    }
+
     std::size_t on_data(std::string_view bytes) override {
       const std::string_view lines = bytes.substr(0, bytes.rfind('\n') + 1);
+      if (lines.starts_with("pause\n")) {
+        pause_reading();
+        resume_reading();
+        return 6;
+      }
+      if (lines == "long range\n")
+        write({std::make_shared<Content>(UniqueFd(), std::string(50'000, 'r')), 10'000, 50'000});
       if (lines == "throw\n") throw std::runtime_error("asked to");
       if (lines == "file\n") write(test_.big_file);
       write(lines);
@@ -65,6 +75,7 @@ class Tcp : public ::testing::Test {
   }
 
   TcpOptions options;
+  bool one_client_only = false;
   ContentRange big_file;
   std::mutex mutex;
   std::string reasons;
@@ -81,6 +92,27 @@ TEST_F(Tcp, KeepsUnusedInputAndEchoesOverIpv6) {
   client.half_close();
   EXPECT_EQ(client.read_to_end(), "two\n");
   EXPECT_EQ(closes(), "peer_closed ");
+}
+
+TEST_F(Tcp, OffersKeptInputAgainAfterEvenTheShortestPause) {
+  Client client(start());
+  client.send("pause\nrest\n");
+  EXPECT_EQ(client.read_until("\n"), "rest\n");
+}
+
+TEST_F(Tcp, SendsOnlyWhatARangeReallyHas) {
+  Client client(start());
+  client.send("long range\n");
+  EXPECT_EQ(client.read_until("\n"), std::string(40'000, 'r') + "long range\n");
+}
+
+TEST_F(Tcp, MayStopAcceptingFromANewConnection) {
+  one_client_only = true;
+  const Endpoint endpoint = start();
+  Client first(endpoint);
+  first.send("hello\n");
+  EXPECT_EQ(first.read_until("\n"), "hello\n");
+  EXPECT_THROW(Client{endpoint}, std::system_error);
 }
 
 TEST_F(Tcp, ClosesAQuietConnectionOnTimeAndKeepsAnActiveOne) {

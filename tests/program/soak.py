@@ -108,7 +108,7 @@ async def soak(servers, contexts, seconds, connections):
     everyone = asyncio.gather(*(client(servers[secure], contexts[secure], end)
                                 for n in range(connections) for secure in [n % 5 == 0]))
     while not (await asyncio.wait([everyone], timeout=30))[0]:
-        print(f"{end - time.monotonic():4.0f} s left; (descriptors, KiB):", *map(usage, servers), dict(totals), flush=True)
+        print(f"{end - time.monotonic():4.0f} s left; (descriptors, KiB):", *map(usage, servers), flush=True)
     await everyone
 
 

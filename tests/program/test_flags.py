@@ -1,3 +1,4 @@
+import os
 import re
 import socket
 import subprocess
@@ -9,6 +10,7 @@ class Flags(ProgramTest):
     def test_each_mistake_gets_one_clear_line(self):
         busy = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         free = ["--listen", "127.0.0.1:0"]
+        os.mkfifo(self.folder / "pipe")
         for arguments, cause in [
             (["--no-such-flag"], "--no-such-flag"),
             (["--idle-timeout", "soon"], "--idle-timeout (TICKHEAP_IDLE_TIMEOUT): 'soon' is not a duration"),
@@ -23,6 +25,7 @@ class Flags(ProgramTest):
             ([*free, self.folder / "absent"], "No such file or directory"),
             ([*free, self.site / "hello.txt"], "Not a directory"),
             ([*free, "--access-log", self.folder / "absent/log"], "cannot open the log"),
+            ([*free, "--access-log", self.folder / "pipe"], "cannot open the log"),
             (["--tls-cert", "x"], "together"),
         ]:
             with self.subTest(arguments):
@@ -31,7 +34,8 @@ class Flags(ProgramTest):
         self.assert_refused(["serve"], "TICKHEAP_BODY_TIMEOUT", env={"TICKHEAP_BODY_TIMEOUT": "x"})
 
     def test_durations_are_read_as_people_write_them(self):
-        for text, advertised in [("90", 89), ("1.5m", 89), (" 90 S\r", 89), ("90000MS", 89), ("2h", 7199), ("500ms", 0)]:
+        for text, advertised in [("90", 89), ("1.5m", 89), (" 90 S\r", 89), ("90000MS", 89),
+                                 ("2h", 7199), ("500ms", 0)]:
             server = self.serve(env={"TICKHEAP_IDLE_TIMEOUT": text})
             self.assertEqual(server.get().headers["Keep-Alive"], f"timeout={advertised}", text)
 

@@ -32,7 +32,7 @@ class Logs(ProgramTest):
         path = self.folder / "access"
         server = self.serve("--access-log", path, "--write-timeout", "200ms")
         self.connect(server, request("/big"))
-        self.assertRegex(eventually(path.read_text), r"200 30000000 .* write_timeout\n")
+        self.assertRegex(eventually(path.read_text), r" 200 \d{4,7} .* write_timeout\n")
 
     def test_sighup_reopens_a_rotated_log(self):
         path = self.folder / "access"
@@ -44,7 +44,8 @@ class Logs(ProgramTest):
         self.assertIn("/hello.txt", eventually(path.read_text))
 
     def test_levels(self):
-        for level, expected in [("info", []), ("trace", ["set for opened: 50.000 ms", "fired in opened", "never_used"])]:
+        traced = ["set for opened: 50.000 ms", "fired in opened", "never_used"]
+        for level, expected in [("info", []), ("trace", traced)]:
             server = self.serve("--log-level", level, "--header-timeout", "50ms")
             read_to_end(self.connect(server))
             server.stop()

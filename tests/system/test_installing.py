@@ -42,8 +42,8 @@ class Installing(ProgramTest):
         """Builds one of the README's two programs, and runs it."""
         project = self.folder / f"{way}-{layer}"
         shutil.copytree(SOURCE / "tests/consumer", project)
-        timers, server = programs_in(SOURCE / "README.md")
-        (project / "main.cpp").write_text(timers if layer == "timer" else server.replace(":8080", ":0"))
+        timers, hello = programs_in(SOURCE / "README.md")
+        (project / "main.cpp").write_text(timers if layer == "timer" else hello.replace(":8080", ":0"))
         if way == "pkg-config":
             standard = "-std=c++17" if layer == "timer" else "-std=c++20"
             run("c++", standard, "main.cpp", "-o", "consumer", *self.pkg_config(f"tickheap-{layer}"), cwd=project)
@@ -55,7 +55,8 @@ class Installing(ProgramTest):
         if layer == "timer":
             self.assertEqual(run(project / "consumer"), "7 timed out\n")
         else:
-            self.assertEqual(self.start([project / "consumer"], exit_status=-15).get("/hello/you").body, b"Hello, you\n")
+            server = self.start([project / "consumer"], exit_status=-15)
+            self.assertEqual(server.get("/hello/you").body, b"Hello, you\n")
 
     def test_find_package(self):
         self.consume("find_package", "http", f"-DCMAKE_PREFIX_PATH={self.prefix}")

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <utility>
 
 #include "tickheap/detail/compiler.hpp"
@@ -37,14 +38,13 @@ class Table {
         values_(shape.pooled),
         map_(shape.hashed),
         seed_(reinterpret_cast<std::uintptr_t>(records_.data())) {
-    std::uninitialized_fill_n(records_.data(), slots(), Record{0, 0});
+    std::uninitialized_fill_n(records_.data(), dense_, Record{0, 0});
     std::uninitialized_fill_n(statuses_.data(), slots(), Status());
-    for (std::size_t slot = slots(); slot-- > dense_;) add_to_pool(static_cast<Slot>(slot));
   }
 
   std::size_t dense() const noexcept { return dense_; }
   std::size_t slots() const noexcept { return records_.capacity(); }
-  bool pool_is_empty() const noexcept { return free_ == no_slot; }
+  bool pool_is_empty() const noexcept { return free_ == no_slot && never_lent_ == slots(); }
 
   Columns columns() const noexcept { return {records_.data(), statuses_.data()}; }
   Record& record(Slot slot) const noexcept { return records_[slot]; }
@@ -73,6 +73,10 @@ class Table {
 
   /// Lends a slot to a name that has none. Pre: the pool is not empty.
   Slot lend(Name name) {
+    if (free_ == no_slot) {
+      ::new (&records_[never_lent_]) Record{0, 0};
+      add_to_pool(static_cast<Slot>(never_lent_++));
+    }
     const Slot slot = free_;
     if (name.kind != TimerKind::object) {
       map_.make_room();
@@ -95,11 +99,20 @@ class Table {
   /// Starts fetching what firing this timer will read.
   void prefetch_for_firing(Slot slot) const noexcept {
     prefetch(callback(slot));
-    if (status(slot).hashed()) prefetch(&values_[slot - dense_]);
+    if (slot < dense_) return;
+    if (status(slot).hashed()) return prefetch(&values_[slot - dense_]);
+    // A `Timer`'s callback nearly always goes on to use the object that holds the `Timer`.
+    const auto* holder = reinterpret_cast<const char*>(&name_of(slot).object_home());
+    prefetch(holder);
+    prefetch(holder + 64);
   }
 
-  /// Pre: no timer is live.
-  void prefault() noexcept { callbacks_.prefault(); }
+  /// Pre: the table is new.
+  void prefault() noexcept {
+    records_.prefault();
+    callbacks_.prefault();
+    values_.prefault();
+  }
 
  private:
   /// More slots than a `Slot` can number is asked for as more memory than can exist.
@@ -132,6 +145,7 @@ class Table {
   IdMap map_;
   std::uint64_t seed_;
   Slot free_ = no_slot;
+  std::size_t never_lent_ = dense_;  // from here on, the pool's memory is untouched
 };
 
 }  // namespace tickheap::detail

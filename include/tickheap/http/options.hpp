@@ -87,6 +87,8 @@ struct ServerOptions {
   /// 503.
   unsigned pool_threads = 16;
   std::size_t pool_queue = 1024;
+  /// See `TcpOptions::sigpipe_is_ignored`.
+  bool sigpipe_is_ignored = false;
 
   // These are called on the loops' threads, perhaps on several at once. They must not throw.
   std::function<void(const RequestRecord&)> on_request = nullptr;

@@ -85,7 +85,8 @@ class Request {
   std::stop_token stop_token() const;
 
   Endpoint peer() const;
-  /// The loop that serves this request. Another thread may only `post` to it.
+  /// The loop that serves this request. Another thread may only `post` to it, and only while the
+  /// server exists.
   EventLoop& loop() const noexcept;
 
  private:

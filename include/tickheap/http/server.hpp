@@ -74,8 +74,11 @@ class Server {
   void run();
 
   /// Stops accepting, closes idle connections, and lets requests in progress finish within the
-  /// shutdown timeout. A second call ends the wait. Any thread, like the next two.
+  /// shutdown timeout. A second call ends the wait. Any thread, like the next three.
   void shutdown();
+
+  /// Has each loop give back the memory that its timers no longer need.
+  void shrink_to_fit();
 
   Stats stats() const;
   /// How many connections it can hold.

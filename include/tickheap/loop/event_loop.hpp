@@ -114,6 +114,7 @@ class EventLoop {
   std::size_t next_revisit_ = 0;
 
   TimerQueue timers_;
+  std::size_t timers_left_ = 0;  // after the last tick
   std::list<Task<>> spawned_;
 };
 

@@ -37,6 +37,7 @@ class [[nodiscard]] Task {
   struct promise_type : detail::TaskResult<T> {
     std::exception_ptr error;
     Callback on_done;
+    bool started = false;
 
     struct Finish : std::suspend_always {
       void await_suspend(std::coroutine_handle<promise_type> self) const noexcept {
@@ -63,11 +64,11 @@ class [[nodiscard]] Task {
     if (handle_) handle_.destroy();
   }
 
-  /// Runs the coroutine until it first waits, and returns whether it is already done. If not,
-  /// `on_done` is called when it is; that may destroy the task, but must not throw.
+  /// Runs the coroutine, unless it has been started, until it first waits. Returns whether it is
+  /// done. If not, `on_done` is called when it is; that may destroy the task, but must not throw.
   bool start(Callback on_done = nullptr) {
-    assert(handle_ && !done());
-    handle_.resume();
+    assert(handle_);
+    if (!std::exchange(handle_.promise().started, true)) handle_.resume();
     if (done()) return true;
     handle_.promise().on_done = std::move(on_done);
     return false;
@@ -82,10 +83,16 @@ class [[nodiscard]] Task {
     return handle_.promise().take();
   }
 
-  // A task that ends without waiting does not suspend its awaiter, so a loop of them uses no stack.
-  bool await_ready() const noexcept { return done(); }
-  bool await_suspend(std::coroutine_handle<> awaiter) { return !start(awaiter); }
-  T await_resume() { return result(); }
+  /// A task that ends without waiting does not suspend its awaiter, so a loop of them uses no stack.
+  struct Awaiter {
+    Task& task;
+
+    bool await_ready() const noexcept { return task.done(); }
+    bool await_suspend(std::coroutine_handle<> awaiter) const { return !task.start(awaiter); }
+    T await_resume() const { return task.result(); }
+  };
+
+  Awaiter operator co_await() noexcept { return {*this}; }
 
  private:
   using Handle = std::coroutine_handle<promise_type>;

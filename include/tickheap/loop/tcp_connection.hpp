@@ -50,12 +50,12 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool write(std::string_view bytes);
   bool write(ContentRange range);
 
-  /// Bytes queued and not yet given to the kernel.
+  /// Bytes queued and not yet given to the kernel. In `on_close`, those that never were.
   std::uint64_t buffered() const noexcept;
   /// Whether that is over `TcpOptions::high_water`. While it is, nothing is read.
   bool congested() const noexcept;
 
-  void pause_reading() noexcept { paused_ = true; }
+  void pause_reading() noexcept { paused_ = was_paused_ = true; }
   void resume_reading();
 
   /// Replaces the timeout, which at first is the server's idle timeout. Zero turns it off.
@@ -135,6 +135,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   State state_ = State::open;
   Restart restart_ = Restart::on_activity;
   bool paused_ : 1 = false;
+  bool was_paused_ : 1 = false;  // at some point during this offer
   bool dispatching_ : 1 = false;
   bool evictable_ : 1 = false;
   bool offer_again_ : 1 = false;  // kept input is to be offered without waiting for more

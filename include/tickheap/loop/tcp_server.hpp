@@ -34,6 +34,9 @@ struct TcpOptions {
   std::size_t max_buffered = std::size_t{16} << 20;
   /// Zero, or more than the descriptor limit allows, means as many as that allows.
   std::size_t max_connections = 0;
+  /// Set this if the process ignores SIGPIPE, and always will. It saves two system calls for each
+  /// `sendfile`, around which the signal is otherwise blocked.
+  bool sigpipe_is_ignored = false;
   /// Told of trouble, from any loop's thread: a callback that threw, or (at most once in ten
   /// seconds) being full.
   std::function<void(std::string_view message)> on_warning = nullptr;

@@ -26,11 +26,13 @@ struct Transfer {
 /// epoll has said, so it makes no call that is bound to fail. It never raises SIGPIPE.
 class Socket {
  public:
-  Socket(UniqueFd fd, const TlsContext* tls);
+  Socket(UniqueFd fd, const TlsContext* tls, bool sigpipe_is_ignored);
   ~Socket();
 
   int fd() const noexcept { return fd_.get(); }
   bool encrypted() const noexcept { return tls_ != nullptr; }
+
+  bool handshaking() const noexcept;
 
   void note_events(std::uint32_t events) noexcept;
   void assume_readable() noexcept { readable_ = true; }
@@ -74,10 +76,11 @@ class Socket {
   Transfer count_sent(long result) noexcept;
 
   UniqueFd fd_;
-  bool readable_ = false;
-  bool writable_ = true;
-  bool peer_finished_ = false;
-  bool saw_urgent_ = false;
+  bool sigpipe_is_ignored_ : 1;
+  bool readable_ : 1 = false;
+  bool writable_ : 1 = true;
+  bool peer_finished_ : 1 = false;
+  bool saw_urgent_ : 1 = false;
   std::uint64_t sent_ = 0;
   std::unique_ptr<TlsSession> tls_;
 };
