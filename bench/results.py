@@ -46,7 +46,7 @@ class Results:
     def median(self, figure: str, **key: Any) -> float:
         """The median over repeats, or NaN if there are none."""
         values = [row[figure] for row in self.matching(key) if figure in row]
-        return statistics.median(values) if values else math.nan
+        return float(statistics.median(values)) if values else math.nan
 
     def values_of(self, name: str, **key: Any) -> list[Any]:
         return list(dict.fromkeys(row[name] for row in self.matching(key) if name in row))

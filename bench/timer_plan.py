@@ -21,7 +21,7 @@ PAIRS = [
     ("ConcurrentTimerQueue", "textbook-mutex"),
     ("ConcurrentTimerQueue@2-threads", "textbook-mutex@2-threads"),
 ]
-SITUATIONS = {"": [], "real-clock": ["--clock", "skipping"], "2-threads": ["--threads", "2"]}
+SITUATIONS: dict[str, list[str]] = {"": [], "real-clock": ["--clock", "skipping"], "2-threads": ["--threads", "2"]}
 EVERYONE = ["TimerQueue", *PEERS, WHEEL, *FACES, "TimerQueue-durations@real-clock",
             *(name for pair in PAIRS for name in pair), *CLASSICS]
 
@@ -76,7 +76,7 @@ def plan(mode: str) -> list[Key]:
 
 
 def measure(build: Path, key: Key) -> Figures:
-    name, _, situation = key["contender"].partition("@")
+    name, _, situation = str(key["contender"]).partition("@")
     command = [str(build / "bench/timer_bench"), key["kind"], name, *SITUATIONS[situation]]
     for option in ["timers", "workload", "operations", "seed"]:
         command += [f"--{option}", str(key[option])] if option in key else []

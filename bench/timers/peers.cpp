@@ -93,7 +93,7 @@ class Libuv {
   // A run fires timers both before and after its wait, so firings are timed one run at a time only
   // if the loop stops as soon as one has fired.
   void wait() {
-    stop_on_fire_ = true;
+    stop_on_fire = true;
     uv_run(&loop_, UV_RUN_ONCE);
   }
 
@@ -105,10 +105,10 @@ class Libuv {
  private:
   static void on_timer(uv_timer_t* timer) {
     fired(static_cast<Id>(timer - static_cast<uv_timer_t*>(timer->loop->data)));
-    if (stop_on_fire_) uv_stop(timer->loop);
+    if (stop_on_fire) uv_stop(timer->loop);
   }
 
-  static inline bool stop_on_fire_ = false;
+  static inline bool stop_on_fire = false;
   uv_loop_t loop_{};  // never closed: the process measures one thing and exits
   std::vector<uv_timer_t> timers_;
 };

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "http/syntax.hpp"
@@ -17,8 +18,6 @@ struct Item {
   bool is_file;
   std::string name;
   off_t size;
-
-  auto operator<=>(const Item&) const = default;
 };
 
 struct CloseFolder {
@@ -38,7 +37,9 @@ std::vector<Item> read_items(const FileRoot& root, const std::string& path, DIR*
     if (may_be_link && !root.open(path + name)) continue;
     items.push_back({S_ISREG(status.st_mode), name, status.st_size});
   }
-  std::ranges::sort(items);
+  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+    return std::tie(a.is_file, a.name) < std::tie(b.is_file, b.name);
+  });
   return items;
 }
 

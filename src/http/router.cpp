@@ -13,7 +13,7 @@ Router::Router()
           {},
           false} {}
 
-void Router::add(std::string_view method, std::string_view pattern, Route route) {
+void Router::add(std::string_view method, std::string_view pattern, Route&& route) {
   const auto refuse = [&](const char* cause) {
     throw std::invalid_argument("route " + std::string(method) + " " + std::string(pattern) + ": " +
                                 cause);

@@ -29,7 +29,7 @@ class Router {
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
 
-  void add(std::string_view method, std::string_view pattern, Route route);
+  void add(std::string_view method, std::string_view pattern, Route&& route);
 
   /// Always finds one: its own answers 404, 405, 501 or OPTIONS. Gives the request its parameters.
   const Route& find(Request& request) const;

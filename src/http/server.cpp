@@ -119,12 +119,12 @@ void Server::route(std::string_view method, std::string_view pattern, Handler ha
 }
 
 void Server::serve_files(std::string_view prefix, const std::filesystem::path& folder,
-                         FileOptions options) {
+                         const FileOptions& options) {
   while (prefix.ends_with('/')) prefix.remove_suffix(1);
   const auto root = std::make_shared<const detail::FileRoot>(folder);
   const std::size_t cache_index = state_->workers.front().context.file_caches.size();
   const auto files =
-      std::make_shared<const detail::StaticFiles>(prefix, root, cache_index, std::move(options));
+      std::make_shared<const detail::StaticFiles>(prefix, root, cache_index, options);
   const auto handler = [files](Request& request, Response& response) {
     files->serve(request, response);
   };

@@ -80,7 +80,7 @@ void Session::send_reply(Message& message) {
     if (message.content.content) {
       send(std::move(message.content));
     } else if (length > largest_copied_body) {
-      send({std::make_shared<Content>(UniqueFd(), std::move(message.body)), 0, length});
+      send({std::make_shared<Content>(Content{{}, std::move(message.body)}), 0, length});
     } else {
       send(message.body);
     }

@@ -52,7 +52,7 @@ bool is_up_to_date(const File& copy, const File& original) noexcept {
 }  // namespace
 
 StaticFiles::StaticFiles(std::string_view prefix, std::shared_ptr<const FileRoot> root,
-                         std::size_t cache_index, FileOptions options)
+                         std::size_t cache_index, const FileOptions& options)
     : prefix_size_(prefix.size()),
       root_(std::move(root)),
       cache_index_(cache_index),

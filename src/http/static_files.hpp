@@ -15,7 +15,7 @@ namespace tickheap::http::detail {
 class StaticFiles {
  public:
   StaticFiles(std::string_view prefix, std::shared_ptr<const FileRoot> root,
-              std::size_t cache_index, FileOptions options);
+              std::size_t cache_index, const FileOptions& options);
 
   void serve(Request& request, Response& response) const;
 

@@ -48,7 +48,7 @@ std::vector<UniqueFd> listening_sockets(const Settings& settings) {
 
 /// Blocked from the start, so that every thread inherits the mask and only the loop hears them.
 std::vector<int> block_signals() {
-  const std::vector signals{SIGTERM, SIGINT, SIGHUP};
+  std::vector signals{SIGTERM, SIGINT, SIGHUP};
   sigset_t set;
   sigemptyset(&set);
   for (const int signal : signals) sigaddset(&set, signal);

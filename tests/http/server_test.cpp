@@ -65,7 +65,7 @@ TEST_F(Sockets, ServeWhatArrivedInTimeWhileTheServerWasStalled) {
   options.timeouts.header = options.timeouts.idle = 600ms;
   add_routes();
   std::vector<Client> clients;  // more than one turn's worth of events
-  for (int n = 0; n < 400; ++n) clients.push_back(connect());
+  while (clients.size() < 400) clients.push_back(connect());
   ASSERT_TRUE(eventually([&] { return server().stats().connections[0] == clients.size(); }));
   std::latch stalled(1);
   server().loop().post([&] {
@@ -80,8 +80,8 @@ TEST_F(Sockets, ServeWhatArrivedInTimeWhileTheServerWasStalled) {
 TEST_F(Sockets, LetAClientThatIsStillUploadingReadItsRefusal) {
   add_routes();
   Client client = connect();
-  EXPECT_TRUE(client.send(request_for("/", "Content-Length: 20000000\r\n", "POST") +
-                          std::string(20'000'000, 'x')));
+  EXPECT_TRUE(client.send(request_for("/", "Content-Length: 20971520\r\n", "POST") +
+                          std::string(20 << 20, 'x')));
   const ParsedReply reply = client.read_reply();
   EXPECT_EQ(reply.status, 413);
   EXPECT_EQ(reply["Connection"], "close");
@@ -202,7 +202,7 @@ TEST_F(Sockets, EvictTheLongestIdleAcrossLoops) {
   options.limits.max_connections = 4;
   add_routes();
   std::vector<Client> clients;
-  for (int n = 0; n < 4; ++n) clients.push_back(connect());
+  while (clients.size() < 4) clients.push_back(connect());
   for (const std::size_t n : {1U, 2U, 3U, 0U}) {
     clients[n].get("/");
     std::this_thread::sleep_for(5ms);

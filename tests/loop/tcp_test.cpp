@@ -31,7 +31,7 @@ class Tcp : public ::testing::Test {
         return 6;
       }
       if (lines == "long range\n")
-        write({std::make_shared<Content>(UniqueFd(), std::string(50'000, 'r')), 10'000, 50'000});
+        write({std::make_shared<Content>(Content{{}, std::string(50'000, 'r')}), 10'000, 50'000});
       if (lines == "throw\n") throw std::runtime_error("asked to");
       if (lines == "file\n") write(test_.big_file);
       write(lines);
@@ -49,7 +49,8 @@ class Tcp : public ::testing::Test {
   };
 
   Tcp() {
-    const auto content = std::make_shared<Content>(UniqueFd(::memfd_create("big", MFD_CLOEXEC)));
+    const auto content =
+        std::make_shared<Content>(Content{UniqueFd(::memfd_create("big", MFD_CLOEXEC)), {}});
     big_file = {content, 0, 64 << 20};
     EXPECT_EQ(::ftruncate(content->file.get(), 64 << 20), 0);
   }

@@ -58,11 +58,11 @@ class Serving(ProgramTest):
         server = self.serve("--header-timeout", "1s", "--idle-timeout", "1s", "--write-timeout", "1s")
         waiting = [self.connect(server) for _ in range(20)]
         download = self.connect(server, request("/big"))
-        received = len(download.recv(1 << 20))
+        download.recv(1, socket.MSG_PEEK)
         server.process.send_signal(signal.SIGSTOP)
         for connection in waiting:
             connection.sendall(request())
-        received += len(download.recv(1 << 22))
+        received = len(download.recv(1 << 22))
         time.sleep(1.5)
         server.process.send_signal(signal.SIGCONT)
         self.assertGreater(received + len(read_to_end(download)), 30_000_000)

@@ -15,9 +15,8 @@ namespace {
 class DropIn : public ::testing::Test {
  protected:
   void note(char name) { fired += name; }
-  auto noting(char name) {
-    return std::bind(&DropIn::note, this, name);
-  }  // NOLINT(*-avoid-bind): as its users write
+  // NOLINTNEXTLINE(*-avoid-bind): this is how its users write callbacks
+  auto noting(char name) { return std::bind(&DropIn::note, this, name); }
 
   HeapTimer timer;
   std::string fired;

@@ -42,7 +42,7 @@ TEST_F(Memory, IsGivenBackAfterAMillionTimersAndTheRestStayValid) {
   {
     std::vector<BasicTimer<ManualQueue>> objects;
     for (int id = 0; id < 900'000; ++id) timers.add(id, 1s, note('i'));
-    for (int n = 0; n < 100'000; ++n) objects.emplace_back(timers, 2s, note('o'));
+    while (objects.size() < 100'000) objects.emplace_back(timers, 2s, note('o'));
     for (int id = 0; id < 900'000; ++id) static_cast<void>(id % 18'000 != 0 && timers.cancel(id));
     for (std::size_t n = 0; n < objects.size(); n += 2'000) kept.push_back(std::move(objects[n]));
   }
@@ -112,8 +112,8 @@ TEST_F(Memory, LosesNothingWhereverAnAllocationFails) {
   for (int n = 0; n < count; ++n) {
     Time& deadline = deadlines[static_cast<std::size_t>(n)];
     deadline = start + traps::scattered(n, n % 2 == 0 ? 3ms : 100s);
-    const auto large = [&order, &deadline, padding = std::array<char, 40>()] {
-      order.push_back(deadline);
+    const auto large = [&order, &deadline, padding = std::array<Time::duration, 5>()] {
+      order.push_back(deadline + padding[0]);
     };
     failures += fail_at_each_allocation([&] { timers.add(id_of(n), start + 1h, large); },
                                         [&] { ASSERT_EQ(timers.size(), n); });

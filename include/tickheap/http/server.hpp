@@ -60,7 +60,7 @@ class Server {
   /// Serves the files in `folder` under the path `prefix`. Throws `std::runtime_error` if that is
   /// not a readable folder.
   void serve_files(std::string_view prefix, const std::filesystem::path& folder,
-                   FileOptions options = {});
+                   const FileOptions& options = {});
 
   /// Listens on `HOST:PORT`, or on a listening socket, and returns where. Throws with the cause.
   Endpoint listen(std::string_view address, std::shared_ptr<const TlsContext> tls = nullptr);

@@ -83,7 +83,8 @@ class [[nodiscard]] Task {
     return handle_.promise().take();
   }
 
-  /// A task that ends without waiting does not suspend its awaiter, so a loop of them uses no stack.
+  /// A task that ends without waiting does not suspend its awaiter, so a loop of them uses no
+  /// stack.
   struct Awaiter {
     Task& task;
 
