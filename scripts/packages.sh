@@ -11,8 +11,7 @@ apt_update() {
 }
 
 is_installed() {
-  [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == *installed* &&
-    $(dpkg-query -W -f '${db:Status-Status}\n' "$1") != *not-installed* ]]
+  [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$1" 2>/dev/null) == *ii* ]]
 }
 
 need() {

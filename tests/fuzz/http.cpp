@@ -3,6 +3,7 @@
 
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <array>
 #include <numeric>
 
 #include "http/fake_connection.hpp"
@@ -15,7 +16,19 @@ using namespace std::chrono_literals;
 using http::Request;
 using http::Response;
 
-void add_routes(FakeServer& server) {
+/// Valid beginnings, without which most inputs would end at the first line.
+constexpr std::array beginnings{
+    "",
+    "GET /",
+    "GET /d HTTP/1.1\r\nHost: h\r\n",
+    "POST / HTTP/1.0\r\n",
+    "POST /s HTTP/1.1\r\nHost: h\r\nContent-Length: 5\r\n\r\n",
+    "POST /s HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n",
+    "POST / HTTP/1.1\r\nHost: h\r\nExpect: 100-continue\r\nTransfer-Encoding: "
+    "chunked\r\n\r\n1\r\na\r\n0\r\n"};
+
+void set_up(FakeServer& server) {
+  server.options.limits = {.max_target = 100, .max_head = 400, .max_fields = 8, .max_body = 300};
   const auto echo = [](Request& request, Response& response) {
     response.text(std::string(request.path()) + request.query("q").value_or("") + request.body());
   };
@@ -35,9 +48,10 @@ void add_routes(FakeServer& server) {
 /// The statuses and bodies that come back. `pause` is called between pieces.
 template <class Pause>
 std::string converse(std::string_view bytes, std::size_t piece_size, Pause pause) {
-  FakeServer server;
-  server.options.limits = {.max_target = 100, .max_head = 400, .max_fields = 8, .max_body = 300};
-  add_routes(server);
+  static FakeServer server;
+  static std::uint64_t conversations = 0;
+  if (conversations++ == 0) set_up(server);
+  server.now = TimePoint();
   std::string output;
   {
     FakeConnection client(server);
@@ -60,7 +74,8 @@ std::string converse(std::string_view bytes, std::size_t piece_size, Pause pause
   http::Stats stats;
   server.context().counters.add_to(stats);
   require(stats.connections == decltype(stats.connections){}, "the phases add up");
-  require(std::reduce(stats.closes.begin(), stats.closes.end()) == 1, "the close has a reason");
+  require(std::reduce(stats.closes.begin(), stats.closes.end()) == conversations,
+          "the close has a reason");
   require(output.empty() || output.starts_with("HTTP/1.1 "), "the output is replies");
 
   for (std::size_t at = 0; (at = output.find("\r\nDate: ", at)) != std::string::npos;)
@@ -77,7 +92,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   FuzzedDataProvider input(data, size);
   const auto piece_size = input.ConsumeIntegralInRange<std::size_t>(1, 40);
   auto jumps = input.ConsumeIntegral<std::uint64_t>();
-  const std::string bytes = input.ConsumeRemainingBytesAsString();
+  std::string bytes = input.PickValueInArray(beginnings);
+  bytes += input.ConsumeRemainingBytesAsString();
 
   const auto no_pause = [](FakeConnection&) {};
   require(converse(bytes, size + 1, no_pause) == converse(bytes, piece_size, no_pause),

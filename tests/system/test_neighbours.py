@@ -1,11 +1,11 @@
 """The program beside the real tools that operators use."""
 
 import os
-import re
 import socket
 import subprocess
 import time
 
+from browser import Browser
 from harness import PROGRAM, SOURCE, ProgramTest, eventually, read_reply, read_to_end, request
 
 PEERS = PROGRAM.parents[1] / "peers/usr"
@@ -19,30 +19,28 @@ class Neighbours(ProgramTest):
                        input=server.get("/metrics", server.ports[-1]).body)
         self.assertEqual(server.metrics()['requests_total{status="200"}'], 1)
 
-    def rendered(self, port):
-        """The page's DOM, once it has loaded and run for a few seconds."""
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-                 "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
-                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={self.folder}/profile"]
-        flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-        return subprocess.run(["chromium", *flags, "--timeout=6000", "--dump-dom", f"http://127.0.0.1:{port}/"],
-                              capture_output=True, text=True, timeout=90, check=True).stdout
+    def open_page(self, port):
+        return self.enterContext(Browser(self.folder / "profile", f"http://127.0.0.1:{port}/"))
 
     def test_chromium_loads_a_site_with_modules_and_odd_names(self):
         (self.site / "index.html").write_text('<p id=out></p><script type=module src="мой app.MJS"></script>')
         (self.site / "мой app.MJS").write_text(
-            'const r = new XMLHttpRequest(); r.open("GET", "hello.txt", false);'
-            'r.setRequestHeader("Range", "bytes=1-3"); r.send(); out.textContent = r.status + r.responseText;')
-        self.assertIn(">206ell<", self.rendered(self.serve().port))
+            'const reply = await fetch("hello.txt", {headers: {Range: "bytes=1-3"}});'
+            'out.textContent = reply.status + await reply.text();')
+        page = self.open_page(self.serve().port)
+        self.assertEqual(eventually(lambda: page.text("#out"), 60), "206ell")
 
-    def test_the_status_page_shows_phases_and_reasons(self):
-        server = self.serve("--header-timeout", "100ms")
+    def test_the_status_page_follows_phases_and_reasons_live(self):
+        server = self.serve("--header-timeout", "300ms")
+        page = self.open_page(server.ports[-1])
+        eventually(lambda: page.text("#open") == "0", 60)
         read_to_end(self.connect(server))
         for _ in range(3):
             read_reply(self.connect(server, request()))
-        page = self.rendered(server.ports[-1])
-        for row, count in [("phases-idle", "3"), ("closes-never_used", "1")]:
-            self.assertEqual(re.search(f'id="{row}".*?<td>(\\d+)</td></tr>', page)[1], count)
+        eventually(lambda: page.text("#phases-idle td:last-child") == "3")
+        self.assertEqual(page.text("#closes-never_used td:last-child"), "1")
+        server.stop()
+        eventually(lambda: page.text("#state") == "disconnected")
 
     def test_no_request_fails_behind_haproxy_while_instances_restart_in_turn(self):
         one, two = self.serve(), self.serve()
