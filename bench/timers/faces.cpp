@@ -39,21 +39,14 @@ struct Timers : Objects<tickheap::Timer> {
   }
 };
 
-/// The workloads choose each timeout afresh. So a timer that has fired re-arms itself and is then
-/// restarted, or in a burst cancels itself: twice the work of a real periodic timer.
+/// The workloads choose each timeout afresh, so a timer that has fired re-arms itself and is then
+/// moved: twice the work of a real periodic timer.
 struct Periodic : Objects<tickheap::PeriodicTimer> {
-  explicit Periodic(const Setup& setup)
-      : Objects(setup), once_(setup.workload == Workload::burst) {}
+  using Objects::Objects;
 
   void add(Id id, Time now, Nanos timeout) {
-    objects_[id].start_at(now + timeout, timeout, [this, id] {
-      fired(id);
-      if (once_) objects_[id].cancel();
-    });
+    objects_[id].start_at(now + timeout, std::chrono::hours(24), [id] { fired(id); });
   }
-
- private:
-  bool once_;
 };
 
 /// A sleep cannot be moved, so each adjust destroys one coroutine and starts another.

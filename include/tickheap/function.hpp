@@ -66,18 +66,6 @@ class Function<Result(Args...)> {
     return *this;
   }
 
-  /// Builds a plain callable in place. Going through a temporary would stall on its fresh stores.
-  template <class F,
-            std::enable_if_t<std::conjunction_v<std::is_invocable_r<Result, F&, Args...>,
-                                                std::is_trivially_destructible<F>>,
-                             bool> = true,
-            std::enable_if_t<is_plain<F>, bool> = true>
-  Function& operator=(F callable) noexcept {
-    if (!plain()) return *this = Function(callable);
-    ::new (static_cast<void*>(this)) Function(callable);
-    return *this;
-  }
-
   ~Function() {
     if (!plain()) operations_->destroy(storage_);
   }

@@ -68,16 +68,15 @@ class BasicPeriodicTimer {
   }
 
   /// The same, but first at `first`: a delay or a time point.
-  template <class When, class Rep, class Period, class F>
-  void start_at(When first, std::chrono::duration<Rep, Period> period, F&& callback,
+  template <class When, class Rep, class Period>
+  void start_at(When first, std::chrono::duration<Rep, Period> period, Callback callback,
                 MissedTicks policy = MissedTicks::skip) {
     assert(period > period.zero() && "a periodic timer needs a positive period");
-    detail::Storable<F> storable(std::forward<F>(callback));
     arm(deadline_on(timer_.queue().clock(), first));
     period_ = std::max(saturating_ceil<duration>(period), duration(1));
     policy_ = policy;
     disown_run();
-    callback_ = std::move(storable);
+    callback_ = std::move(callback);
   }
 
   /// Moves the next run, and so the phase. Like `cancel`, it returns false if the timer is idle.

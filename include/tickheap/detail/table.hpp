@@ -99,12 +99,7 @@ class Table {
   /// Starts fetching what firing this timer will read.
   void prefetch_for_firing(Slot slot) const noexcept {
     prefetch(callback(slot));
-    if (slot < dense_) return;
-    if (status(slot).hashed()) return prefetch(&values_[slot - dense_]);
-    // A `Timer`'s callback nearly always goes on to use the object that holds the `Timer`.
-    const auto* holder = reinterpret_cast<const char*>(&name_of(slot).object_home());
-    prefetch(holder);
-    prefetch(holder + 64);
+    if (status(slot).hashed()) prefetch(&values_[slot - dense_]);
   }
 
   /// Pre: the table is new.
