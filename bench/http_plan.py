@@ -156,10 +156,9 @@ def apply_load(server: Running, load: Load, seconds: int, work: Path) -> Figures
     with wrk(server, load, headers, seconds, work) as process:
         requests, received, bad, broken = map(int, process.communicate()[0].splitlines()[-1].split())
     cpu = server.cpu_microseconds() - cpu
-    size = len(body) + len(str(reply.headers)) + len(reply.headers) + 16
-    in_flight = load.connections * load.pipelined
+    longest_head, in_flight = 450, load.connections * load.pipelined
     if bad != (requests if load.status == 404 else 0) or broken > requests / 1000 \
-            or not 0.9 * size * requests <= received <= 1.1 * size * (requests + in_flight):
+            or not len(body) * requests < received <= (len(body) + longest_head) * (requests + in_flight):
         raise RuntimeError(f"{load.path}: {requests} replies, {received} bytes, {bad} bad, {broken} broken")
     return {"cpu_us": cpu / requests, "per_second": requests / seconds, "requests": requests}
 
