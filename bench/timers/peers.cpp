@@ -90,8 +90,7 @@ class Libuv {
   void cancel(Id id) { uv_timer_stop(&timers_[id]); }
   void update_time() { uv_update_time(&loop_); }
 
-  // A run fires timers both before and after its wait, so firings are timed one run at a time only
-  // if the loop stops as soon as one has fired.
+  // A run can fire timers before it waits. Stopping then keeps that wait out of their lateness.
   void wait() {
     stop_on_fire = true;
     uv_run(&loop_, UV_RUN_ONCE);

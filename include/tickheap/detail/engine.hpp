@@ -220,6 +220,7 @@ class Engine {
     }
     // Only now, since moving a callback can move a `Timer` that it captured, and so rename a slot.
     for (Slot old = static_cast<Slot>(table_.dense()); old < table_.slots(); ++old) {
+      if (!table_.in_use(old)) continue;
       const Name name = name_of(old);
       if (name.kind != TimerKind::object) continue;
       table.rename(new_slots[old], name);
