@@ -6,6 +6,7 @@ promise held.
 
 import asyncio
 import collections
+import gc
 import os
 import random
 import resource
@@ -114,6 +115,7 @@ async def soak(servers, contexts, seconds, connections):
 
 def main(seconds=600, connections=15_000):
     random.seed(1)
+    gc.set_threshold(50_000, 20, 1_000)  # a full pass over this many clients would look like lateness
     resource.setrlimit(resource.RLIMIT_NOFILE, 2 * resource.getrlimit(resource.RLIMIT_NOFILE)[1:])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
