@@ -59,9 +59,23 @@ class Function<Result(Args...)> {
 
   /// The old callable is destroyed last, so its destructor sees the new one in place.
   Function& operator=(Function&& other) noexcept {
-    if (this != &other) {
-      const Function old(std::move(*this));
+    if (this == &other) return *this;
+    if (plain()) {
       take(other);
+    } else {
+      replace_with(other);
+    }
+    return *this;
+  }
+
+  /// Builds a plain callable in place, which is much cheaper than building it and moving it here.
+  template <class F,
+            class = std::enable_if_t<is_plain<F> && std::is_invocable_r_v<Result, F&, Args...>>>
+  Function& operator=(F callable) noexcept {
+    if (plain()) {
+      ::new (this) Function(callable);
+    } else {
+      *this = Function(callable);
     }
     return *this;
   }
@@ -91,7 +105,7 @@ class Function<Result(Args...)> {
   }
 
   /// Moves `other` here, but leaves the moved-from callable for `other`'s destructor, so that its
-  /// owner decides when that code runs. Pre: empty.
+  /// owner decides when that code runs. Pre: `plain()`.
   void adopt(Function& other) noexcept {
     operations_ = other.operations_;
     if (operations_ == nullptr) return;
@@ -157,6 +171,11 @@ class Function<Result(Args...)> {
   void take(Function& other) noexcept {
     adopt(other);
     if (other) std::exchange(other.operations_, nullptr)->destroy(other.storage_);
+  }
+
+  [[gnu::noinline]] void replace_with(Function& other) noexcept {
+    const Function old(std::move(*this));
+    take(other);
   }
 
   // A small callable leaves some of these bytes unset, and copying unset bytes is allowed.

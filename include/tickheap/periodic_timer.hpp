@@ -46,7 +46,8 @@ class BasicPeriodicTimer {
 
   BasicPeriodicTimer& operator=(BasicPeriodicTimer&& other) noexcept {
     if (this == &other) return *this;
-    const Callback old = stop();
+    const Callback destroyed_last = std::move(callback_);
+    cancel();
     timer_ = std::move(other.timer_);
     timer_.rebind(runner());
     callback_ = std::move(other.callback_);
@@ -61,22 +62,23 @@ class BasicPeriodicTimer {
   ~BasicPeriodicTimer() { cancel(); }
 
   /// Runs `callback` every `period`, first one period from now. Pre: the period is positive.
-  template <class Rep, class Period>
-  void start(std::chrono::duration<Rep, Period> period, Callback callback,
+  template <class Rep, class Period, class F = Callback>
+  void start(std::chrono::duration<Rep, Period> period, F&& callback,
              MissedTicks policy = MissedTicks::skip) {
-    start_at(period, period, std::move(callback), policy);
+    start_at(period, period, std::forward<F>(callback), policy);
   }
 
   /// The same, but first at `first`: a delay or a time point.
-  template <class When, class Rep, class Period>
-  void start_at(When first, std::chrono::duration<Rep, Period> period, Callback callback,
+  template <class When, class Rep, class Period, class F = Callback>
+  void start_at(When first, std::chrono::duration<Rep, Period> period, F&& callback,
                 MissedTicks policy = MissedTicks::skip) {
     assert(period > period.zero() && "a periodic timer needs a positive period");
+    detail::Storable<F> storable(std::forward<F>(callback));
     arm(deadline_on(timer_.queue().clock(), first));
     period_ = std::max(saturating_ceil<duration>(period), duration(1));
     policy_ = policy;
     disown_run();
-    callback_ = std::move(callback);
+    callback_ = std::move(storable);
   }
 
   /// Moves the next run, and so the phase. Like `cancel`, it returns false if the timer is idle.
@@ -89,8 +91,9 @@ class BasicPeriodicTimer {
   }
 
   bool cancel() noexcept {
-    const bool was_active = active();
-    stop();
+    const bool was_active = timer_.cancel();
+    disown_run();
+    callback_ = nullptr;
     return was_active;
   }
 
@@ -129,7 +132,7 @@ class BasicPeriodicTimer {
       if (run.owner == nullptr) return;
       run.owner->run_ = nullptr;
       if (returned) {
-        run.owner->callback_ = std::move(run.callback);
+        run.owner->callback_.adopt(run.callback);
       } else {
         run.owner->timer_.cancel();
       }
@@ -142,16 +145,10 @@ class BasicPeriodicTimer {
     if (run_ != nullptr) std::exchange(run_, nullptr)->owner = nullptr;
   }
 
-  Callback stop() noexcept {
-    timer_.cancel();
-    disown_run();
-    return std::move(callback_);
-  }
-
   BasicTimer<Queue> timer_;
-  Callback callback_;
-  duration period_{};
   time_point due_{};
+  duration period_{};
+  Callback callback_;
   Run* run_ = nullptr;
   MissedTicks policy_ = MissedTicks::skip;
 };

@@ -70,7 +70,7 @@ class BasicTimerQueue {
 
   /// Starts a timer. If `id` is live, it gets the new deadline and callback.
   template <class When, class F>
-  void add(TimerId id, When when, F&& callback) {
+  TICKHEAP_INLINE void add(TimerId id, When when, F&& callback) {
     detail::Storable<F> storable(std::forward<F>(callback));
     arm(id, key_for(when), storable, nullptr);
   }
@@ -199,22 +199,29 @@ class BasicTimerQueue {
   /// Moves from `callback`, a `Storable`. A callback that it replaces is destroyed last, when
   /// the new timer is in place, or else is handed over in `replaced`.
   template <class F>
-  void arm(TimerId id, detail::Key deadline, F& callback, Callback* replaced) {
-    const detail::Slot slot = engine_.claim(id.name());
+  TICKHEAP_INLINE void arm(TimerId id, detail::Key deadline, F& callback, Callback* replaced) {
+    const detail::Slot slot = engine_.ready_slot(id.name());
+    if (slot == detail::no_slot) return claim_and_arm(id, deadline, std::move(callback), replaced);
+    start(slot, deadline, callback);
+  }
+
+  template <class F>
+  [[gnu::noinline]] void claim_and_arm(TimerId id, detail::Key deadline, F callback,
+                                       Callback* replaced) {
+    Callback old;
+    detail::Slot slot = engine_.claim(id.name());
     if (TICKHEAP_UNLIKELY(engine_.status(slot).owning())) {
-      replace(id, deadline, std::move(callback), replaced);
-      return;
+      remove(id, replaced != nullptr ? replaced : &old);
+      slot = engine_.claim(id.name());
     }
+    start(slot, deadline, callback);
+  }
+
+  template <class F>
+  TICKHEAP_INLINE void start(detail::Slot slot, detail::Key deadline, F& callback) noexcept {
     if (engine_.status(slot).live()) notify(TimerAction::cancel, slot);
     notify(TimerAction::add, slot, std::nullopt, deadline);
     engine_.arm(slot, deadline, std::move(callback));
-  }
-
-  [[gnu::noinline]] void replace(TimerId id, detail::Key deadline, Callback callback,
-                                 Callback* replaced) {
-    Callback old;
-    remove(id, replaced != nullptr ? replaced : &old);
-    arm(id, deadline, callback, nullptr);
   }
 
   /// If the callback has anything to destroy, it is handed over in `removed`, when that is given.

@@ -121,8 +121,7 @@ class Buckets {
 
   /// Files one slot by its record's deadline, and tags the record. Pre: that is after the cursor.
   [[gnu::noinline]] void file(Slot slot, Record& record) {
-    unsigned level = 0;
-    while (record.deadline > reach_[level]) ++level;
+    const unsigned level = level_of(record.deadline, 0);
     const Index index = index_at(level, record.deadline >> shift(level));
     if (!occupied(index)) {
       occupy(index, level, record.deadline);
@@ -133,24 +132,24 @@ class Buckets {
     ++entries_;
   }
 
-  /// Files slots for as long as that is simple: the deadline is after `after` and within three
-  /// levels, and the bucket has room. Returns the first that it left. With no calls in it, the loop
-  /// keeps its values in registers.
+  /// Files slots for as long as that is simple: the deadline is after `after`, and the bucket has
+  /// room. Returns the first that it left. With no calls in it, the loop keeps its values in
+  /// registers.
   [[gnu::noinline]] const Slot* file_while_simple(const Slot* first, const Slot* end,
                                                   Record* records, Key after) noexcept {
     Bucket* const buckets = buckets_.data() + first_index;
     const std::uint16_t* const tags = tags_.data() + first_index;
     const Key reach0 = reach_[0];
     const Key reach1 = reach_[1];
-    const Key reach2 = reach_[2];
     const unsigned granule_bits = granule_bits_;
     const Slot* next = first;
     for (; next != end; ++next) {
       Record& record = records[*next];
       const Key deadline = record.deadline;
-      if (TICKHEAP_UNLIKELY(deadline <= after || deadline > reach2)) break;
-      // The level is hard to predict, so it is computed without branches.
-      const std::size_t level = std::size_t{deadline > reach0} + std::size_t{deadline > reach1};
+      if (TICKHEAP_UNLIKELY(deadline <= after)) break;
+      // Among the first three the level is hard to predict, so it is computed without branches.
+      std::size_t level = std::size_t{deadline > reach0} + std::size_t{deadline > reach1};
+      if (TICKHEAP_UNLIKELY(deadline > reach_[2])) level = level_of(deadline, 3);
       const std::size_t index =
           level * ring + (deadline >> (granule_bits + digit_bits * level)) % ring;
       if (TICKHEAP_UNLIKELY(Chunk::is_full(buckets[index].free))) break;
@@ -187,6 +186,11 @@ class Buckets {
   static constexpr unsigned most_levels = (64 - least_granule_bits) / digit_bits;
 
   unsigned shift(unsigned level) const noexcept { return granule_bits_ + digit_bits * level; }
+
+  unsigned level_of(Key deadline, unsigned least) const noexcept {
+    while (deadline > reach_[least]) ++least;
+    return least;
+  }
 
   static Index index_at(unsigned level, Key number) noexcept {
     return first_index + level * ring + static_cast<unsigned>(number % ring);

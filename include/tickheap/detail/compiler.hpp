@@ -5,10 +5,16 @@
 // Hints for GCC and Clang. They shape the fast paths and never change a result.
 #define TICKHEAP_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define TICKHEAP_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+// For a fast path that is shorter than a call to it, and which a large source file would not
+// inline.
+#define TICKHEAP_INLINE [[gnu::always_inline]]
 
 namespace tickheap::detail {
 
-inline void prefetch(const void* address) noexcept { __builtin_prefetch(address); }
+inline void prefetch(const void* address) noexcept {
+  __builtin_prefetch(address);
+  __asm__ volatile("");  // or GCC deletes calls to a function that does nothing but prefetch
+}
 
 /// Index of the lowest set bit. Pre: `bits != 0`.
 inline unsigned lowest_bit(std::uint64_t bits) noexcept {

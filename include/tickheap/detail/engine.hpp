@@ -43,21 +43,25 @@ class Engine {
   /// The slot of a live timer, or `no_slot`.
   Slot find(Name name) const noexcept {
     if (TICKHEAP_UNLIKELY(!table_.is_dense(name))) return find_pooled(name);
-    const auto slot = static_cast<Slot>(name.value);
-    if (slot == no_slot) __builtin_unreachable();  // spares the caller's test
+    const Slot slot = real_slot(static_cast<Slot>(name.value));
     return status(slot).live() ? slot : no_slot;
+  }
+
+  /// The name's slot, if it can be armed as things are, or else `no_slot`.
+  TICKHEAP_INLINE Slot ready_slot(Name name) const noexcept {
+    const bool ready = schedule_.has_room() && has_slot(name) && !status(own_slot(name)).owning();
+    return TICKHEAP_LIKELY(ready) ? real_slot(own_slot(name)) : no_slot;
   }
 
   /// Does all that can fail in arming a timer, and returns the slot to `arm` at once.
   Slot claim(Name name) {
     schedule_.make_room(live_);
-    return TICKHEAP_LIKELY(has_slot(name)) ? own_slot(name) : claim_pooled(name);
+    return has_slot(name) ? own_slot(name) : claim_pooled(name);
   }
 
-  /// Starts a timer. Pre: the slot was just claimed, and is not `owning`. `callable` is a
-  /// `Storable`.
+  /// Starts a timer. Pre: the slot is ready, or claimed and not `owning`. `F` is `Storable`.
   template <class F>
-  void arm(Slot slot, Key deadline, F&& callable) noexcept {
+  TICKHEAP_INLINE void arm(Slot slot, Key deadline, F&& callable) noexcept {
     Callback* storage = table_.callback(slot);
     prefetch(storage);  // a store alone would not ask for the line until its turn came
     bool owning = false;

@@ -33,9 +33,12 @@ class Filing {
 
   void reserve(std::size_t timers) { buckets_.reserve(2 * timers); }
 
-  /// Must precede `armed`. `live`, here and below, is the number of live timers.
+  /// Must hold for `armed`.
+  bool has_room() const noexcept { return log_end_ != log_limit_; }
+
+  /// `live`, here and below, is the number of live timers.
   void make_room(std::size_t live) {
-    if (TICKHEAP_UNLIKELY(log_end_ == log_limit_)) settle(live);
+    if (TICKHEAP_UNLIKELY(!has_room())) settle(live);
   }
 
   void armed(Slot slot, Key deadline) noexcept {
@@ -90,8 +93,7 @@ class Filing {
       Record& record = table_.records[*next];
       if (record.deadline > order_until) {
         buckets_.file(*next, record);
-      } else if (record.tag() !=
-                 Record::in_heap) {  // the very first key can be in the intake twice
+      } else if (record.tag() != Record::in_heap) {  // the least key can be in the intake twice
         put_in(heap_, *next);
         overtaken_ += record.deadline <= cursor() ? 1U : 0U;
       }
@@ -105,9 +107,11 @@ class Filing {
     record.state = record.state_with(Record::in_heap);
   }
 
-  /// Removes a bucket's oldest chunk, and puts its live timers at `end` in the intake. Returns the
-  /// new end. No branch depends on a record, so the cache misses overlap.
-  Slot* take_chunk(Buckets::Index index, Slot* end) noexcept {
+  /// Removes a bucket's oldest chunk, and calls `take(slot, record, waiting)` for each entry, where
+  /// `waiting` is 1 if the timer is live and was filed there. `take` returns 1 if it has put the
+  /// timer in the intake, or else 0. No branch depends on a record, so the cache misses overlap.
+  template <class Take>
+  void take_chunk(Buckets::Index index, Take take) noexcept {
     const Chunk& chunk = buckets_.oldest_chunk(index);
     const Columns table = table_;
     const std::uint64_t tag = chunk.tag;
@@ -116,21 +120,26 @@ class Filing {
     const Slot* const last = chunk.slots + buckets_.oldest_count(index);
     for (const Slot* next = chunk.slots; next != last; ++next) {
       const Slot slot = *next;
-      const std::uint64_t state = table.records[slot].state;
-      const std::uint64_t current = mask_if((state & Record::tag_bits) == tag);
-      const std::uint64_t wanted = current & (table.statuses[slot].live() ? 1U : 0U);
-      table.records[slot].state = state - (current & tag) + wanted * Record::in_intake;
-      *end = slot;
-      end += wanted;
+      Record& record = table.records[slot];
+      const Record before = record;
+      const std::uint64_t current = mask_if(before.tag() == tag);
+      const std::uint64_t taken =
+          take(slot, before, current & (table.statuses[slot].live() ? 1U : 0U));
+      record.state = before.state - (current & (tag - Record::unfiled)) - taken * Record::unfiled;
     }
     buckets_.drop_oldest_chunk(index);
     disturbed_ = true;
-    return end;
   }
 
-  /// Pre: the intake holds fewer than `batch`.
+  /// Moves the timers of a bucket's oldest chunk to the intake. Pre: that holds fewer than `batch`.
   void unfile_chunk(Buckets::Index index) noexcept {
-    intake_ends_at(take_chunk(index, intake_.data() + intake_size_));
+    Slot* end = intake_.data() + intake_size_;
+    take_chunk(index, [&](Slot slot, const Record& /*record*/, std::uint64_t waiting) {
+      *end = slot;
+      end += waiting;
+      return waiting;
+    });
+    intake_ends_at(end);
   }
 
   /// Files anew the timers of a bucket's oldest chunks, for as long as `more()` holds.
@@ -191,11 +200,11 @@ class Filing {
       const Arming arming = *next;
       Record& record = records[arming.slot];
       const std::uint64_t tag = record.tag();
-      const std::uint64_t moves = mask_if(!can_stay(arming.deadline, tag));
+      const std::uint64_t moves = can_stay(arming.deadline, tag) ? 0 : 1;
       record.deadline = arming.deadline;
       intake[size] = arming.slot;
-      size -= moves;
-      record.state = sequence + (tag ^ (moves & (tag ^ Record::in_intake)));
+      size += moves;
+      record.state = sequence + (tag & (moves - 1));
       sequence += Record::sequence_step;
     }
     sequence_ = sequence;

@@ -14,6 +14,12 @@ inline constexpr Key last_key = std::numeric_limits<Key>::max();
 using Slot = std::uint32_t;
 inline constexpr Slot no_slot = std::numeric_limits<Slot>::max();
 
+/// Tells the compiler that this is not `no_slot`, which spares the caller's test.
+inline Slot real_slot(Slot slot) noexcept {
+  if (slot == no_slot) __builtin_unreachable();
+  return slot;
+}
+
 /// The one byte of a timer that `adjust` and `cancel` read. A million of them stay in cache.
 class Status {
  public:
@@ -66,15 +72,15 @@ struct Record {
   static constexpr std::uint64_t sweep_bit = 1;
   /// The tag is all that says where the slot is filed. Two bucket numbers are not real buckets.
   static constexpr std::uint64_t tag_bits = 0xffff;
-  static constexpr std::uint64_t unfiled = 0;
-  static constexpr std::uint64_t in_heap = 2;  // also unfiled
-  static constexpr std::uint64_t in_intake = 1 << bucket_shift;
+  static constexpr std::uint64_t in_intake = 0;  // so that one mask puts a timer there
+  static constexpr std::uint64_t unfiled = 1 << bucket_shift;
+  static constexpr std::uint64_t in_heap = unfiled + 2;
   /// The upper 48 bits count armings. They are compared modulo 2^48, so ties keep their order
   /// unless 2^47 other armings lie between the two.
   static constexpr std::uint64_t sequence_step = tag_bits + 1;
 
-  Key deadline;
-  std::uint64_t state;
+  Key deadline = 0;
+  std::uint64_t state = unfiled;
 
   std::uint64_t tag() const noexcept { return state & tag_bits; }
   std::uint64_t state_with(std::uint64_t tag) const noexcept { return (state & ~tag_bits) | tag; }

@@ -176,32 +176,29 @@ class Schedule : public Filing {
     const Key last = buckets_.first_last(0);
     const std::size_t most = buckets_.chunk_count(index) * Chunk::capacity;
     SortedRun::Item* const run = run_.prepare(most);
-    Slot* const taken = extend_intake(most);
-    Slot* taken_end = taken;
-    while (buckets_.occupied(index)) taken_end = take_chunk(index, taken_end);
-
-    // Those still due in this granule join the run. The others stay in the intake.
-    const Columns table = table_;
-    Slot* postponed_end = taken;
+    Slot* postponed_end = extend_intake(most);
     std::size_t count = 0;
-    for (const Slot* next = taken; next != taken_end; ++next) {
-      const Slot slot = *next;
-      const Key deadline = table.records[slot].deadline;
-      const std::size_t due = deadline <= last ? 1 : 0;
-      run[count] = SortedRun::item(deadline, slot);
-      count += due;
-      *postponed_end = slot;
-      postponed_end += 1 - due;
+
+    // Those still due in this granule join the run. The others go to the intake.
+    while (buckets_.occupied(index)) {
+      take_chunk(index, [&](Slot slot, const Record& record, std::uint64_t waiting) {
+        const std::uint64_t due = waiting & (record.deadline <= last ? 1U : 0U);
+        run[count] = SortedRun::item(record.deadline, slot);
+        count += due;
+        *postponed_end = slot;
+        postponed_end += waiting - due;
+        return waiting - due;
+      });
     }
+    const Columns table = table_;
     const bool any_new = sequence_ != tick_mark_;
     for (std::size_t i = 0; i < count; ++i) {
       const Slot slot = SortedRun::slot_of(run[i]);
-      Record& record = table.records[slot];
-      if (TICKHEAP_UNLIKELY(any_new && is_new(record.state))) {
+      if (any_new && TICKHEAP_UNLIKELY(is_new(table.records[slot].state))) {
+        table.records[slot].state = table.records[slot].state_with(Record::in_intake);
         *postponed_end++ = slot;
         continue;
       }
-      record.state -= Record::in_intake;
       table.statuses[slot].join_run();
       on_open(slot);
     }

@@ -24,7 +24,7 @@ class SortedRun {
 
   bool empty() const noexcept { return next_ == end_; }
   Slot front() const noexcept { return slot_of(*next_); }
-  Slot pop() noexcept { return slot_of(*next_++); }
+  Slot pop() noexcept { return real_slot(slot_of(*next_++)); }
 
   /// Marks the items up to a deadline in the run's granule, so that each needs only one test.
   void release_until(Key deadline) noexcept { released_ = item(deadline, no_slot); }

@@ -38,7 +38,7 @@ class Table {
         values_(shape.pooled),
         map_(shape.hashed),
         seed_(reinterpret_cast<std::uintptr_t>(records_.data())) {
-    std::uninitialized_fill_n(records_.data(), dense_, Record{0, 0});
+    std::uninitialized_fill_n(records_.data(), dense_, Record());
     std::uninitialized_fill_n(statuses_.data(), slots(), Status());
   }
 
@@ -74,7 +74,7 @@ class Table {
   /// Lends a slot to a name that has none. Pre: the pool is not empty.
   Slot lend(Name name) {
     if (free_ == no_slot) {
-      ::new (&records_[never_lent_]) Record{0, 0};
+      ::new (&records_[never_lent_]) Record();
       add_to_pool(static_cast<Slot>(never_lent_++));
     }
     const Slot slot = free_;
@@ -96,15 +96,20 @@ class Table {
     add_to_pool(slot);
   }
 
-  /// Starts fetching what firing this timer will read.
+  /// Starts fetching what firing this timer will read. A `Timer`'s callback nearly always uses the
+  /// object that holds it.
   void prefetch_for_firing(Slot slot) const noexcept {
     prefetch(callback(slot));
-    if (status(slot).hashed()) prefetch(&values_[slot - dense_]);
+    if (slot < dense_) return;
+    if (status(slot).hashed()) return prefetch(&values_[slot - dense_]);
+    const auto* holder = reinterpret_cast<const char*>(&name_of(slot).object_home());
+    prefetch(holder);
+    prefetch(holder + 64);
   }
 
   /// Pre: the table is new.
   void prefault() noexcept {
-    records_.prefault();
+    std::uninitialized_fill_n(records_.data() + dense_, slots() - dense_, Record());
     callbacks_.prefault();
     values_.prefault();
   }
