@@ -18,6 +18,8 @@ function(tickheap_library layer)
   set_target_properties(tickheap_${layer} PROPERTIES EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON)
   target_compile_features(tickheap_${layer} PUBLIC cxx_std_20)
   target_compile_options(tickheap_${layer} PRIVATE -fno-semantic-interposition)
+  # In a unit as large as a whole layer, GCC stops inlining even std::string_view's members.
+  target_compile_options(tickheap_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
   target_include_directories(tickheap_${layer} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   tickheap_warnings(tickheap_${layer})
 endfunction()

@@ -63,8 +63,17 @@ FileCache::Kind kind_of_error(int error) noexcept {
 std::size_t descriptors_to_keep(std::size_t loops) noexcept {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::min<std::size_t>(limit.rlim_cur / 32, 1024) /
-         loops;  // half of what the server sets aside
+  // Half of what the server sets aside.
+  return std::min<std::size_t>(limit.rlim_cur / 32, 1024) / loops;
+}
+
+/// Among many files each is cold, and its first bytes can be on their way during the `stat`.
+void prefetch_reply(const File& file) noexcept {
+  constexpr std::size_t line = 64;
+  tickheap::detail::prefetch(file.validator_fields.data());
+  for (std::size_t at = 0; at < std::min(file.bytes.size(), 16 * line); at += line) {
+    tickheap::detail::prefetch(file.bytes.data() + at);
+  }
 }
 
 }  // namespace
@@ -87,8 +96,8 @@ const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_bef
   auto entry = entries_.find(path);
   if (entry == entries_.end()) {
     if (entries_.empty()) expiry_.start(lifetime, [this] { clear(); });
-    entry = entries_.emplace(path, Entry{root_->folder() + std::string(path), {}, {}}).first;
-    bytes_ += bytes_per_entry + 2 * path.size();
+    entry = entries_.emplace(path, Entry()).first;
+    bytes_ += bytes_per_entry + path.size();
   }
   if (entry->second.checked_at < not_before) refresh(path, entry->second);
   return entry->second.found;
@@ -96,8 +105,10 @@ const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_bef
 
 void FileCache::refresh(std::string_view path, Entry& entry) {
   const TimePoint now = steady_now();
+  if (entry.found.file) prefetch_reply(*entry.found.file);
+  full_path_.assign(root_->folder()).append(path);
   struct stat status {};
-  if (::stat(entry.full_path.c_str(), &status) != 0) {
+  if (::stat(full_path_.c_str(), &status) != 0) {
     entry.found = {kind_of_error(errno)};
     entry.version = {};
   } else if (Version::of(status) != entry.version) {
@@ -148,7 +159,7 @@ UniqueFd FileCache::open(std::string_view path) {
   };
   UniqueFd fd = root_->open(path);
   if (!ran_out(fd)) return fd;
-  for (auto& [name, entry] : entries_) entry = {std::move(entry.full_path), {}, {}};
+  for (auto& [name, entry] : entries_) entry = {};
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;

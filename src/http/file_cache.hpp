@@ -61,7 +61,6 @@ class FileCache {
   };
 
   struct Entry {
-    std::string full_path;
     Found found;
     Version version;  // zero if it cannot be trusted to show a change
     TimePoint checked_at = TimePoint::min();
@@ -81,6 +80,7 @@ class FileCache {
   const std::size_t most_bytes_;
   const std::size_t most_descriptors_;
   std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+  std::string full_path_;  // kept for its room
   std::size_t bytes_ = 0;
   std::size_t descriptors_ = 0;
   Timer expiry_;

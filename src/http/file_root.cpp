@@ -12,9 +12,8 @@ namespace tickheap::http::detail {
 namespace {
 
 /// Opens one name at a time and follows no link below `root`, so none can be slipped in after a
-/// check.
-/// (`openat2` would do this in one call, but systemd's hardening turns it off.) O_NONBLOCK keeps a
-/// pipe from stopping the loop.
+/// check. (`openat2` would do this in one call, but systemd's hardening turns it off.) O_NONBLOCK
+/// keeps a pipe from stopping the loop.
 UniqueFd open_without_links(const std::string& root, std::string_view path) {
   UniqueFd at(::open((root + "/").c_str(), O_PATH | O_CLOEXEC));
   for (bool is_last = false; at && !is_last;) {

@@ -67,7 +67,6 @@ const llhttp_settings_t& RequestParser::callbacks() noexcept {
     };
     made.on_headers_complete = [](llhttp_t* llhttp) {
       llhttp->upgrade = 0;  // an offer to upgrade is ignored, and the request served as it is
-
       return 0;
     };
     return made;
@@ -224,7 +223,6 @@ RequestParser::Span RequestParser::span_of(std::string_view text) noexcept {
 bool RequestParser::feed(std::string_view bytes) noexcept {
   const llhttp_errno_t error = llhttp_execute(&llhttp_, bytes.data(), bytes.size());
   if (error == HPE_OK) return true;
-
   return refuse(400, llhttp_get_error_reason(&llhttp_));
 }
 

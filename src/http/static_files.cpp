@@ -36,6 +36,7 @@ void redirect_to_folder(const Request& request, Response& response) {
 }
 
 bool has_escaped_slash(std::string_view target) noexcept {
+  if (target.find('%') == std::string_view::npos) return false;
   target = take_until(target, '?');
   return target.find("%2F") != std::string_view::npos ||
          target.find("%2f") != std::string_view::npos;

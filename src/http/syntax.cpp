@@ -5,17 +5,19 @@
 namespace tickheap::http::detail {
 
 bool is_authority(std::string_view text) noexcept {
-  const std::size_t colon = text.rfind(':');
-  if (colon != std::string_view::npos && !text.ends_with(']')) {
-    if (!std::ranges::all_of(text.substr(colon + 1), is_digit)) return false;
-    text = text.substr(0, colon);
+  static constexpr CharSet name_chars(".-_~%!$&'()*+,;=");
+  const auto skip = [&text](auto allowed) {
+    while (!text.empty() && allowed(text.front())) text.remove_prefix(1);
+  };
+  if (text.starts_with('[') && !text.starts_with("[]")) {
+    text.remove_prefix(1);
+    skip([](char c) { return name_chars(c) || c == ':'; });
+    if (!text.starts_with(']')) return false;
+    text.remove_prefix(1);
+  } else {
+    skip([](char c) { return name_chars(c); });
   }
-  const bool bracketed = text.size() > 2 && text.front() == '[' && text.back() == ']';
-  if (bracketed) text = text.substr(1, text.size() - 2);
-  return std::ranges::all_of(text, [bracketed](char c) {
-    return is_alphanumeric(c) || c == '.' || (c == ':' && bracketed) ||
-           std::string_view("-_~%!$&'()*+,;=").find(c) != std::string_view::npos;
-  });
+  return text.empty() || (text.front() == ':' && std::ranges::all_of(text.substr(1), is_digit));
 }
 
 bool append_percent_decoded(std::string& out, std::string_view text) {

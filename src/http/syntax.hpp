@@ -3,6 +3,7 @@
 // The small pieces of HTTP's and URIs' grammar (RFC 9110 and 3986).
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,10 +25,24 @@ constexpr bool is_alphanumeric(char c) noexcept {
   return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z');
 }
 
-constexpr bool is_token_char(char c) noexcept {
-  return is_alphanumeric(c) || c == '-' ||
-         std::string_view("!#$%&'*+.^_`|~").find(c) != std::string_view::npos;
-}
+/// The letters, the digits and some marks, as a test that costs one load.
+class CharSet {
+ public:
+  explicit constexpr CharSet(std::string_view marks) noexcept {
+    for (char c = '0'; c <= 'z'; ++c) members_[static_cast<unsigned char>(c)] = is_alphanumeric(c);
+    for (const char c : marks) members_[static_cast<unsigned char>(c)] = true;
+  }
+
+  constexpr bool operator()(char c) const noexcept {
+    return members_[static_cast<unsigned char>(c)];
+  }
+
+ private:
+  std::array<bool, 256> members_{};
+};
+
+inline constexpr CharSet token_chars("!#$%&'*+-.^_`|~");
+constexpr bool is_token_char(char c) noexcept { return token_chars(c); }
 
 constexpr bool is_token(std::string_view text) noexcept {
   return !text.empty() && std::ranges::all_of(text, is_token_char);

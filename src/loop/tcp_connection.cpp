@@ -240,7 +240,6 @@ void TcpConnection::end(CloseReason reason, bool reset) {
   loop().detach(socket_.fd(), *this);
   socket_.close(reset);
   shard_.descriptor_closed();
-
   loop().revisit(*this);
 }
 
