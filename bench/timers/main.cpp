@@ -1,5 +1,5 @@
-// Takes one measurement of one contender, and prints it as JSON. bench/timers.py decides what to
-// measure, and starts a fresh process each time so that no contender inherits another's heap.
+// Takes one measurement of one contender, and prints it as JSON. bench/timer_plan.py decides what
+// to measure, and starts a fresh process each time so that no contender inherits another's heap.
 
 #include <iostream>
 

@@ -6,8 +6,7 @@
 //   void add(Id, Time now, Nanos timeout);      // pre: not live
 //   void adjust(Id, Time now, Nanos timeout);   // pre: live
 //   void cancel(Id);                            // pre: live
-//   long expire(Time now);                      // calls `fired` for each due timer; returns the
-//   wait
+//   long expire(Time now);                      // calls `fired` for each due; returns the wait
 //
 // and, if it can sleep until its next timer, `void wait()`.
 

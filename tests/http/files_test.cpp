@@ -8,6 +8,7 @@
 #include "http/negotiation.hpp"
 #include "http/running_server.hpp"
 #include "support/flaky_system_calls.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace tickheap::testing {
 namespace {
@@ -17,15 +18,10 @@ namespace fs = std::filesystem;
 class Files : public ServerTest {
  protected:
   Files() {
-    std::string name = fs::temp_directory_path() / "tickheap-XXXXXX";
-    outside = ::mkdtemp(name.data());
-    root = outside / "root";
     write("../secret", "secret");
     write("../root-too/secret", "secret");
     write("a.txt", "0123456789");
   }
-
-  ~Files() override { fs::remove_all(outside); }
 
   void write(const std::string& name, const std::string& bytes) {
     const fs::path path = (root / name).lexically_normal();
@@ -45,8 +41,9 @@ class Files : public ServerTest {
     return client().get(target, field.empty() ? "" : field + "\r\n");
   }
 
-  fs::path outside;
-  fs::path root;
+  TemporaryFolder folder;
+  fs::path outside = folder.path();
+  fs::path root = outside / "root";
   std::string prefix = "/";
   http::FileOptions file_options;
 

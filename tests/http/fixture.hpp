@@ -38,6 +38,10 @@ class CoreTest : public ::testing::Test {
                        "POST");
   }
 
+  static std::string chunked(const std::string& body, std::string_view target = "/") {
+    return request_for(target, "Transfer-Encoding: chunked\r\n", "POST") + body;
+  }
+
   std::string warnings;
   FakeServer server;
   std::optional<FakeConnection> connection;

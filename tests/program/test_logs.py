@@ -28,6 +28,12 @@ class Logs(ProgramTest):
         self.assertEqual([entry[key] for key in ["referer", "status", "bytes", "close", "user_agent"]],
                          [NASTY, 200, 5, "done", None])
 
+    def test_fields_are_cut_at_a_kibibyte(self):
+        sizes = [1023, 1024, 1025, 10_240]
+        lines = self.logged("json", *(request(fields=f"Referer: {'r' * size}\r\n") for size in sizes))
+        cut = "r" * 1024 + "..."
+        self.assertEqual([json.loads(line)["referer"] for line in lines], ["r" * 1023, "r" * 1024, cut, cut])
+
     def test_an_abandoned_download_is_logged_with_its_reason(self):
         path = self.folder / "access"
         server = self.serve("--access-log", path, "--write-timeout", "200ms")
@@ -61,9 +67,10 @@ class Logs(ProgramTest):
         for destination in [pipe, "/dev/full"]:
             server = self.serve("--access-log", destination)
             connection = self.connect(server)
-            for _ in range(60):
+            for _ in range(410):
                 connection.sendall(request() * 100)
                 received = b""
                 while received.count(b"\r\n\r\nhello") < 100:
                     received += connection.recv(1 << 20)
-            eventually(lambda: server.metrics()["log_lines_dropped_total"] > 500)
+            kept_at_most = 4096 + 1000  # the queue, and what a pipe holds
+            eventually(lambda: server.metrics()["log_lines_dropped_total"] > 41_000 - kept_at_most)

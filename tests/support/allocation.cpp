@@ -9,16 +9,18 @@
 namespace {
 
 constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
-constexpr std::size_t too_large = std::size_t{1} << 40;
+constexpr std::ptrdiff_t no_cap = std::ptrdiff_t{1} << 40;
 
 thread_local std::size_t count = 0;
 thread_local std::size_t fail_from = never;
 thread_local std::ptrdiff_t bytes = 0;
+thread_local std::ptrdiff_t cap = no_cap;
 
 }  // namespace
 
 void* operator new(std::size_t size) {
-  void* block = count >= fail_from || size > too_large ? nullptr : std::malloc(size);
+  const bool fits = bytes <= cap && size <= static_cast<std::size_t>(cap - bytes);
+  void* block = count < fail_from && fits ? std::malloc(size) : nullptr;
   if (block == nullptr) throw std::bad_alloc();
   ++count;
   bytes += static_cast<std::ptrdiff_t>(malloc_usable_size(block));
@@ -47,5 +49,8 @@ std::ptrdiff_t allocated_bytes() { return bytes; }
 
 FailAllocations::FailAllocations(std::size_t allowed) { fail_from = count + allowed; }
 FailAllocations::~FailAllocations() { fail_from = never; }
+
+CapMemory::CapMemory(std::size_t growth) { cap = bytes + static_cast<std::ptrdiff_t>(growth); }
+CapMemory::~CapMemory() { cap = no_cap; }
 
 }  // namespace tickheap::testing

@@ -20,4 +20,14 @@ class FailAllocations {
   ~FailAllocations();
 };
 
+/// While it lives, an allocation throws `std::bad_alloc` if it would take the bytes held to more
+/// than `growth` above what they are now.
+class CapMemory {
+ public:
+  explicit CapMemory(std::size_t growth);
+  CapMemory(const CapMemory&) = delete;
+  CapMemory& operator=(const CapMemory&) = delete;
+  ~CapMemory();
+};
+
 }  // namespace tickheap::testing
