@@ -23,6 +23,7 @@ class Context {
 
   Exchange& lend_exchange();
   void take_back(Exchange& exchange) noexcept;
+  void drop_spares() noexcept { spare_exchanges_.clear(); }
 
   void request_ended(const RequestRecord& record) noexcept;
   void connection_closed(CloseReason reason) noexcept;

@@ -93,6 +93,13 @@ struct Server::State {
     tell_sessions(&detail::Session::shutting_down, index);
   }
 
+  // The table of timers is made anew, so it goes last: it can then fill the holes.
+  void shrink_to_fit(std::size_t index) {
+    workers[index].context.drop_spares();
+    tcp->shrink_to_fit(index);
+    workers[index].loop.timers().shrink_to_fit();
+  }
+
   void tell_sessions(void (detail::Session::*event)(), std::size_t index) {
     tcp->for_each(
         [event](TcpConnection& connection) {
@@ -188,8 +195,8 @@ void Server::shutdown() {
 }
 
 void Server::shrink_to_fit() {
-  for (auto& worker : state_->workers) {
-    worker.loop.post([&worker] { worker.loop.timers().shrink_to_fit(); });
+  for (std::size_t index = 0; index < state_->workers.size(); ++index) {
+    state_->workers[index].loop.post([&state = *state_, index] { state.shrink_to_fit(index); });
   }
 }
 

@@ -32,6 +32,11 @@ void TcpServer::for_each(const std::function<void(TcpConnection&)>& visit, std::
 bool TcpServer::evict_one(std::size_t loop_index) {
   return acceptor_->shard(loop_index).evict_one();
 }
+
+void TcpServer::shrink_to_fit(std::size_t loop_index) {
+  acceptor_->shard(loop_index).drop_spares();
+}
+
 std::size_t TcpServer::size() const noexcept { return acceptor_->size(); }
 std::size_t TcpServer::capacity() const noexcept { return acceptor_->capacity(); }
 

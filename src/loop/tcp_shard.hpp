@@ -59,6 +59,7 @@ class TcpShard {
   void adopt(UniqueFd socket, const TlsContext* tls);
   void for_each(const std::function<void(TcpConnection&)>& visit);
   bool evict_one();
+  void drop_spares() noexcept { spare_buffers_.clear(); }
   /// Must precede destruction.
   void close_all();
 

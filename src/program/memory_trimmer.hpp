@@ -33,16 +33,18 @@ class MemoryTrimmer {
 
   void look() {
     const std::uint64_t left = connections();
-    if (peak_ < crowd || left > peak_ / 4) {
-      looking_ = false;
-      return;
-    }
+    if (peak_ < crowd || left > peak_ / 4) return stop_looking(left);
     peak_ = left > 0 ? std::max(left, crowd) : 0;
     server_.shrink_to_fit();
-    timer_.start(std::chrono::milliseconds(100), [this] {
+    timer_.start(std::chrono::milliseconds(100), [this, left] {
       ::malloc_trim(0);
-      looking_ = false;
+      stop_looking(left);
     });
+  }
+
+  void stop_looking(std::uint64_t seen) {
+    looking_ = false;
+    if (connections() < seen) connection_closed();
   }
 
   http::Server& server_;

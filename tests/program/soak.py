@@ -104,6 +104,10 @@ def usage(server):
     return len(os.listdir(process / "fd")), anonymous
 
 
+def labelled(server, metric):
+    return {name.split('"')[1]: value for name, value in server.metrics().items() if name.startswith(metric + "{")}
+
+
 async def soak(servers, contexts, seconds, connections):
     end = time.monotonic() + seconds
     everyone = asyncio.gather(*(client(servers[secure], contexts[secure], end)
@@ -134,9 +138,12 @@ def main(seconds=600, connections=15_000):
             for server in servers:
                 eventually(lambda: usage(server)[0] == server.at_start[0], 30)
                 time.sleep(12)  # memory is given back once the server has been quiet for a while
-                closes = {name.split('"')[1]: count for name, count in server.metrics().items()
-                          if name.startswith("closes_total") and count}
-                print(f"closes {closes}; (descriptors, KiB) from {server.at_start} to {usage(server)}")
+                closes = {reason: int(count) for reason, count in labelled(server, "closes_total").items() if count}
+                buckets = labelled(server, "timer_lateness_seconds_bucket")
+                latest = min(float(bound) for bound, count in buckets.items() if count == buckets["+Inf"])
+                print(f"closes {closes}; deadlines acted on within {latest * 1000:.0f} ms; "
+                      f"(descriptors, KiB) from {server.at_start} to {usage(server)}")
+                faults["a deadline that the server missed"] += latest > 0.3
                 faults["closes that are not accounted for"] += closes != server.expected
                 faults["memory that was not given back"] += usage(server)[1] > server.at_start[1] + 4096
                 faults["lines in the log"] += server.log().count("\n")

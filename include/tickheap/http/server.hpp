@@ -77,7 +77,7 @@ class Server {
   /// shutdown timeout. A second call ends the wait. Any thread, like the next three.
   void shutdown();
 
-  /// Has each loop give back the memory that its timers no longer need.
+  /// Has each loop give back the memory that it kept from a busier time.
   void shrink_to_fit();
 
   Stats stats() const;

@@ -81,6 +81,9 @@ class TcpServer {
   /// That loop's thread only.
   bool evict_one(std::size_t loop_index = 0);
 
+  /// Frees the buffers that one loop keeps for reuse. That loop's thread only.
+  void shrink_to_fit(std::size_t loop_index = 0);
+
   /// How many connections there are, and how many there may be. Any thread.
   std::size_t size() const noexcept;
   std::size_t capacity() const noexcept;
