@@ -125,6 +125,7 @@ class BasicPeriodicTimer {
 
   void run() {
     arm(next_due(timer_.queue().tick_time().value_or(due_)));
+    if (run_ != nullptr) return;  // its own callback has fired it, through the queue
     Run run{this, std::move(callback_)};
     run_ = &run;
     bool returned = false;

@@ -201,12 +201,15 @@ class BasicTimerQueue {
   template <class F>
   TICKHEAP_INLINE void arm(TimerId id, detail::Key deadline, F& callback, Callback* replaced) {
     const detail::Slot slot = engine_.ready_slot(id.name());
-    if (slot == detail::no_slot) return claim_and_arm(id, deadline, std::move(callback), replaced);
+    if (slot == detail::no_slot) return claim_and_arm<F>(id, deadline, callback, replaced);
     start(slot, deadline, callback);
   }
 
+  /// A plain callable is copied, so the caller can keep it in registers. Any other stays the
+  /// caller's to destroy if this fails, since a lock may be held here.
   template <class F>
-  [[gnu::noinline]] void claim_and_arm(TimerId id, detail::Key deadline, F callback,
+  [[gnu::noinline]] void claim_and_arm(TimerId id, detail::Key deadline,
+                                       std::conditional_t<Callback::is_plain<F>, F, F&> callback,
                                        Callback* replaced) {
     Callback old;
     detail::Slot slot = engine_.claim(id.name());

@@ -181,9 +181,8 @@ void Exchange::post_reply() {
 
 void Exchange::post_failure(std::string cause) {
   post([cause = std::move(cause)](Exchange& self) {
-    if (self.session == nullptr) return;
     self.context.warn(self.request, cause);
-    self.session->handler_ended(Outcome::failed);
+    if (self.session != nullptr) self.session->handler_ended(Outcome::failed);
   });
 }
 

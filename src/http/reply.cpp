@@ -12,7 +12,7 @@ Reply& Reply::operator=(Reply&& other) noexcept {
 }
 
 Reply::~Reply() {
-  if (exchange_ && !exchange_->stream)
+  if (exchange_ && !exchange_->stream && !cancelled())
     exchange_->post_failure("a deferred reply was dropped unsent");
 }
 

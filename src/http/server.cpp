@@ -206,6 +206,7 @@ Stats Server::stats() const {
   return total;
 }
 
+std::size_t Server::size() const noexcept { return state_->tcp->size(); }
 std::size_t Server::capacity() const noexcept { return state_->tcp->capacity(); }
 EventLoop& Server::loop() noexcept { return state_->workers.front().loop; }
 

@@ -183,7 +183,10 @@ void EventLoop::detach(int fd, IoHandler& handler) noexcept {
 void EventLoop::control(int operation, int fd, std::uint32_t events, IoHandler* handler) {
   check_thread();
   epoll_event event{events, {handler}};
-  detail::checked(::epoll_ctl(epoll_.get(), operation, fd, &event), "cannot watch the descriptor");
+  if (::epoll_ctl(epoll_.get(), operation, fd, &event) == 0) return;
+  if (errno == EPERM) detail::checked(-1, "cannot watch a file, since it is always ready");
+  if (errno == EEXIST) detail::checked(-1, "a loop can watch a descriptor only once");
+  detail::checked(-1, "cannot watch the descriptor");
 }
 
 void EventLoop::check_thread() const noexcept {

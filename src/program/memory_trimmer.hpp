@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include <atomic>
-#include <numeric>
+#include <cstddef>
 
 #include "tickheap/http/server.hpp"
 #include "tickheap/timer.hpp"
@@ -18,21 +18,16 @@ class MemoryTrimmer {
 
   /// Any loop's thread.
   void connection_closed() {
-    if (looking_.load(std::memory_order_relaxed) || looking_.exchange(true)) return;
-    peak_ = std::max(peak_, connections());
+    if (const std::size_t held = server_.size(); held > peak_) peak_ = held;
+    if (looking_ || looking_.exchange(true)) return;
     server_.loop().post([this] { timer_.start(std::chrono::seconds(5), [this] { look(); }); });
   }
 
  private:
-  static constexpr std::uint64_t crowd = 100;
-
-  std::uint64_t connections() const {
-    const auto by_phase = server_.stats().connections;
-    return std::reduce(by_phase.begin(), by_phase.end());
-  }
+  static constexpr std::size_t crowd = 100;
 
   void look() {
-    const std::uint64_t left = connections();
+    const std::size_t left = server_.size();
     if (peak_ < crowd || left > peak_ / 4) return stop_looking(left);
     peak_ = left > 0 ? std::max(left, crowd) : 0;
     server_.shrink_to_fit();
@@ -42,15 +37,15 @@ class MemoryTrimmer {
     });
   }
 
-  void stop_looking(std::uint64_t seen) {
+  void stop_looking(std::size_t seen) {
     looking_ = false;
-    if (connections() < seen) connection_closed();
+    if (server_.size() < seen) connection_closed();
   }
 
   http::Server& server_;
   Timer timer_;
   std::atomic<bool> looking_{false};
-  std::uint64_t peak_ = 0;  // belongs to whoever set `looking_`
+  std::atomic<std::size_t> peak_{0};  // since the last trim; a lost update costs little
 };
 
 }  // namespace tickheap::program

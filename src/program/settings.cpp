@@ -27,7 +27,33 @@ std::string variable_for(const std::string& name) {
   return variable;
 }
 
-/// Adds options whose errors name both the flag and its variable, since either may be the source.
+/// Makes `use(text)` name both the flag and its variable in an error, since either may be the
+/// source.
+template <class Use>
+auto blaming(const std::string& name, Use use) {
+  return [name, use](const std::string& text) {
+    try {
+      use(text);
+    } catch (const std::invalid_argument& error) {
+      throw UsageError(name + " (" + variable_for(name) + "): " + error.what());
+    }
+  };
+}
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <class Value>
+Value chosen(const std::string& raw, const Choices<Value>& choices) {
+  std::string known;
+  for (const auto& [word, meaning] : choices) {
+    if (word == CLI::detail::to_lower(CLI::detail::trim_copy(raw))) return meaning;
+    known += (known.empty() ? "" : ", ") + word;
+  }
+  throw std::invalid_argument("'" + raw + "' is not one of " + known);
+}
+
+/// Adds options that each have a variable.
 class Flags {
  public:
   explicit Flags(CLI::App& app) : app_(app) {}
@@ -35,14 +61,7 @@ class Flags {
   template <class Store>
   void add(const std::string& name, const char* type, const std::string& standard, const char* help,
            Store store) {
-    const auto checked = [name, store](const std::string& text) {
-      try {
-        store(text);
-      } catch (const std::invalid_argument& error) {
-        throw UsageError(name + " (" + variable_for(name) + "): " + error.what());
-      }
-    };
-    app_.add_option_function<std::string>(name, checked, help)
+    app_.add_option_function<std::string>(name, blaming(name, store), help)
         ->type_name(type)
         ->default_str(standard)
         ->envname(variable_for(name))
@@ -77,18 +96,19 @@ class Flags {
 
   /// The first choice is the default.
   template <class Value>
-  void choice(const std::string& name, Value& value,
-              std::vector<std::pair<std::string, Value>> choices, const char* help) {
-    add(name, "WORD", choices.front().first, help, [&value, choices](const std::string& raw) {
-      std::string known;
-      for (const auto& [word, meaning] : choices) {
-        known += (known.empty() ? "" : ", ") + word;
-        if (word != CLI::detail::to_lower(CLI::detail::trim_copy(raw))) continue;
-        value = meaning;
-        return;
-      }
-      throw std::invalid_argument("'" + raw + "' is not one of " + known);
-    });
+  void choice(const std::string& name, Value& value, const Choices<Value>& choices,
+              const char* help) {
+    add(name, "WORD", choices.front().first, help,
+        [&value, choices](const std::string& text) { value = chosen(text, choices); });
+  }
+
+  void toggle(const std::string& name, bool& value, const char* help) {
+    const Choices<bool> choices{{"true", true}, {"false", false}, {"yes", true}, {"no", false},
+                                {"on", true},   {"off", false},   {"1", true},   {"0", false}};
+    const auto store = [&value, choices](const std::string& text) {
+      value = chosen(text, choices);
+    };
+    app_.add_flag(name)->description(help)->envname(variable_for(name))->each(blaming(name, store));
   }
 
  private:
@@ -107,11 +127,11 @@ void describe_serve(CLI::App& serve, Settings& settings) {
       ->default_str(default_address)
       ->envname(variable_for("--listen"))
       ->delimiter(',')
+      ->each(blaming("--listen", Endpoint::parse))
       ->allow_extra_args(false);
   flags.number("--threads", settings.server.threads, 1U, 1024U,
                "Event loops; one per core by default");
-  serve.add_flag("--list", settings.files.list_folders, "List folders that have no index.html")
-      ->envname(variable_for("--list"));
+  flags.toggle("--list", settings.files.list_folders, "List folders that have no index.html");
 
   flags.duration("--header-timeout", timeouts.header,
                  "For the first byte, and then for the whole request head");
@@ -128,8 +148,10 @@ void describe_serve(CLI::App& serve, Settings& settings) {
   flags.text("--tls-cert", "FILE", settings.tls_certificate,
              "A PEM certificate chain; read again on SIGHUP");
   flags.text("--tls-key", "FILE", settings.tls_key, "Its PEM private key");
-  flags.text("--admin", "HOST:PORT", settings.admin,
-             "Serve a status page, /metrics and /healthz here");
+  flags.add("--admin", "HOST:PORT", "", "Serve a status page, /metrics and /healthz here",
+            [&settings](const std::string& address) {
+              settings.admin = address.empty() ? "" : Endpoint::parse(address).to_string();
+            });
   using enum spdlog::level::level_enum;
   flags.choice("--log-level", settings.log_level,
                {{"info", info},

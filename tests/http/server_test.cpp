@@ -141,6 +141,19 @@ TEST_F(Sockets, Give503WhenThePoolIsFullOrItsHandlerOverruns) {
   EXPECT_NE(first.read_reply().body.find("took too long"), std::string::npos);
 }
 
+TEST_F(Sockets, ReportWhatABlockingHandlerThrowsEvenAfterItsReplyHasEnded) {
+  options.timeouts.handler = 50ms;
+  options.on_warning = [this](std::string_view text) { started += text.ends_with("late") ? 1 : 0; };
+  server().get("/",
+               [](Request& request, Response&) {
+                 eventually([stop = request.stop_token()] { return stop.stop_requested(); });
+                 throw std::runtime_error("late");
+               },
+               {.blocking = true});
+  EXPECT_EQ(connect().get("/").status, 503);
+  EXPECT_TRUE(eventually([&] { return started == 1; }));
+}
+
 TEST_F(Sockets, TakeRepliesAndStreamsFromOtherThreads) {
   server().get("/stream",
                [](Request&, Response& response) {

@@ -72,6 +72,9 @@ class Server:
         text = self.get("/metrics", self.ports[-1]).body.decode()
         return {name: float(value) for name, value in re.findall(r"^tickheap_(\S+) (\S+)$", text, re.M)}
 
+    def anonymous_kib(self):
+        return int(Path(f"/proc/{self.process.pid}/smaps_rollup").read_text().split("Anonymous:")[1].split()[0])
+
     def cpu_seconds(self):
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9

@@ -99,9 +99,7 @@ async def client(server, context, end):
 
 
 def usage(server):
-    process = Path(f"/proc/{server.process.pid}")
-    anonymous = int((process / "smaps_rollup").read_text().split("Anonymous:")[1].split()[0])
-    return len(os.listdir(process / "fd")), anonymous
+    return len(os.listdir(f"/proc/{server.process.pid}/fd")), server.anonymous_kib()
 
 
 def labelled(server, metric):

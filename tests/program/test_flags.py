@@ -20,7 +20,8 @@ class Flags(ProgramTest):
             (["--threads", "0"], "from 1 to 1024"),
             (["--threads", "1025"], "from 1 to 1024"),
             (["--log-level", "loud"], "not one of"),
-            (["--listen", "8080"], "HOST:PORT"),
+            (["--listen", "8080"], "--listen (TICKHEAP_LISTEN): bad address '8080': write HOST:PORT"),
+            (["--admin", ":99999"], "--admin (TICKHEAP_ADMIN): bad address"),
             (["--listen", f"127.0.0.1:{busy.getsockname()[1]}"], "Address already in use"),
             ([*free, self.folder / "absent"], "No such file or directory"),
             ([*free, self.site / "hello.txt"], "Not a directory"),
@@ -32,6 +33,7 @@ class Flags(ProgramTest):
                 self.assert_refused(["serve", *arguments], cause)
         self.assert_refused([], "tickheap serve")
         self.assert_refused(["serve"], "TICKHEAP_BODY_TIMEOUT", env={"TICKHEAP_BODY_TIMEOUT": "x"})
+        self.assert_refused(["serve"], "(TICKHEAP_LIST): 'maybe' is not one of", env={"TICKHEAP_LIST": "maybe"})
 
     def test_durations_are_read_as_people_write_them(self):
         for text, advertised in [("90", 89), ("1.5m", 89), (" 90 S\r", 89), ("90000MS", 89),
@@ -40,9 +42,13 @@ class Flags(ProgramTest):
             self.assertEqual(server.get().headers["Keep-Alive"], f"timeout={advertised}", text)
 
     def test_a_flag_wins_over_its_variable(self):
-        server = self.serve("--idle-timeout", "0", env={"TICKHEAP_IDLE_TIMEOUT": "9", "TICKHEAP_LIST": "true"})
+        server = self.serve("--idle-timeout", "0", env={"TICKHEAP_IDLE_TIMEOUT": "9", "TICKHEAP_LIST": " Yes\r"})
         self.assertIsNone(server.get().headers["Keep-Alive"])
         self.assertIn(b"hello.txt", server.get("/").body)
+
+    def test_folders_are_listed_only_when_asked(self):
+        for flags, value, status in [([], "off", 404), (["--list"], "off", 200), (["--list=false"], "on", 404)]:
+            self.assertEqual(self.serve(*flags, env={"TICKHEAP_LIST": value}).get("/").status, status, flags)
 
     def test_it_listens_on_several_addresses(self):
         server = self.serve("--listen", "127.0.0.1:0", "--listen", "[::1]:0")

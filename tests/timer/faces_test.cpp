@@ -104,6 +104,18 @@ TEST_F(Periodic, MayBeMovedRestartedAndDestroyedByItsCallback) {
   EXPECT_TRUE(timers.empty());
 }
 
+TEST_F(Periodic, IsNotReenteredWhenItsCallbackFiresIt) {
+  ManualPeriodic timer(timers);
+  timer.start(1s, [&] {
+    fired += 'a';
+    timers.fire(timers.next_id().value());
+    timer.start(1s, note('b'));
+  });
+  advance(1s);
+  advance(1s);
+  EXPECT_EQ(fired, "ab");
+}
+
 TEST_F(Periodic, StopsWhenItsCallbackThrows) {
   const ManualPeriodic timer(timers, 1s, [] { throw std::runtime_error("no"); });
   EXPECT_THROW(advance(1s), std::runtime_error);

@@ -4,6 +4,7 @@
 
 #include <tickheap/timer_thread.hpp>
 
+#include "support/allocation.hpp"
 #include "timer/fixture.hpp"
 
 namespace tickheap::testing {
@@ -40,6 +41,18 @@ TEST(Threads, CallbacksRunAndAreDestroyedWithNoLockHeld) {
   timers.add(3, 1s, nullptr);
   timers.clear();
   EXPECT_EQ(calls, 5);
+}
+
+TEST(Threads, ACallbackThatCouldNotBeAddedIsDestroyedWithNoLockHeld) {
+  ManualConcurrent timers;
+  std::optional<bool> was_empty;
+  Callback callback = [guard = on_destruction([&] { was_empty = timers.empty(); })] {};
+  const auto add = [&] {
+    const FailAllocations failure(0);
+    timers.add(1'000, 1s, std::move(callback));
+  };
+  EXPECT_THROW(add(), std::bad_alloc);
+  EXPECT_EQ(was_empty, true);
 }
 
 TEST(Threads, CancelNeverBlocksAndCancelAndWaitBeatsARearm) {

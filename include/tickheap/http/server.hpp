@@ -81,7 +81,8 @@ class Server {
   void shrink_to_fit();
 
   Stats stats() const;
-  /// How many connections it can hold.
+  /// How many connections it holds, and can hold.
+  std::size_t size() const noexcept;
   std::size_t capacity() const noexcept;
 
   /// The first loop, for timers and watches of your own. They must not outlive the server.
