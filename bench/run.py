@@ -58,7 +58,7 @@ def main() -> None:
         results.take(plan, lambda key: timer_plan.measure(BUILD, key))
         tables = timer_report.report(results)
     print(f"{results.machine}\n\n{tables}Saved in {path}")
-    if arguments.suite == "timers" and (unequal := timer_report.unequal_work(results)):
+    if arguments.suite == "timers" and (unequal := timer_report.unequal_work(results, arguments.mode == "smoke")):
         sys.exit("The contenders did unequal work:\n" + "\n".join(unequal))
     if arguments.publish:
         publish(arguments.suite, results, tables)

@@ -43,11 +43,15 @@ def by_contender(results: Results, title: str, timers: int, figure: str) -> str:
         for name in EVERYONE))
 
 
-def unequal_work(results: Results) -> list[str]:
-    """Cells where a contender fired a different number of timers from TimerQueue."""
+def unequal_work(results: Results, brief: bool) -> list[str]:
+    """Cells where a contender fired a different number of timers from TimerQueue.
+
+    On the real clock or with two threads, one stall changes that number, so a brief run cannot judge those.
+    """
     return [
         f"{name}, {workload}, {timers:,} timers: {number(100 * theirs)}% fired, not {number(100 * ours)}%"
         for timers in TARGET_SIZES for workload in WORKLOADS for name in EVERYONE
+        if not (brief and "@" in name)
         for ours in [cell(results, "TimerQueue", timers, workload, "fired_per_op")]
         for theirs in [cell(results, name, timers, workload, "fired_per_op")]
         if abs(theirs - ours) > 0.1 * ours + 0.001
