@@ -109,7 +109,7 @@ class Filing {
 
   /// Removes a bucket's oldest chunk, and calls `take(slot, record, waiting)` for each entry, where
   /// `waiting` is 1 if the timer is live and was filed there. `take` returns 1 if it has put the
-  /// timer in the intake, or else 0. No branch depends on a record, so the cache misses overlap.
+  /// timer in the intake, or else 0. No branch depends on a record.
   template <class Take>
   void take_chunk(Buckets::Index index, Take take) noexcept {
     const Chunk& chunk = buckets_.oldest_chunk(index);
@@ -118,6 +118,8 @@ class Filing {
     prefetch(chunk.next);
     prefetch(&chunk.next->slots[Chunk::capacity - 1]);
     const Slot* const last = chunk.slots + buckets_.oldest_count(index);
+    // A loop this short has all of the chunk's cache misses under way at once.
+    for (const Slot* next = chunk.slots; next != last; ++next) prefetch(&table.records[*next]);
     for (const Slot* next = chunk.slots; next != last; ++next) {
       const Slot slot = *next;
       Record& record = table.records[slot];
