@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -97,8 +97,11 @@ class Running:
 
     def resident_bytes(self) -> int:
         """Counted page by page, since the kernel's running total is approximate."""
-        return 1024 * sum(int((process / "smaps_rollup").read_text().split("Rss:")[1].split()[0])
-                          for process in self.processes())
+        total = 0
+        for process in self.processes():
+            with suppress(ProcessLookupError, FileNotFoundError):  # h2o has a helper that exits at the start
+                total += 1024 * int((process / "smaps_rollup").read_text().split("Rss:")[1].split()[0])
+        return total
 
 
 @contextmanager

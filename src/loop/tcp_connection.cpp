@@ -77,7 +77,9 @@ void TcpConnection::on_ready(std::uint32_t events) {
   }
   dispatch([this, events] {
     if (has_output()) flush();
-    take_input((events & EPOLLIN) != 0);
+    // A TLS handshake costs as much as a hundred requests, so those queue up as revisits.
+    const bool must_queue = socket_.handshaking() && (events != 0 || !shard_.may_handshake());
+    if (!must_queue) take_input((events & EPOLLIN) != 0);
     if (is_open() && paused_ && socket_.peer_finished() && !hangup_told_) {
       hangup_told_ = true;
       on_hangup();

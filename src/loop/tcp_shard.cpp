@@ -13,6 +13,8 @@ constexpr std::size_t largest_spare_buffer = std::size_t{256} << 10;
 constexpr std::chrono::milliseconds eviction_grace{50};
 constexpr int most_eviction_tries = 16;
 
+constexpr std::chrono::milliseconds handshake_time_per_turn{2};
+
 }  // namespace
 
 TcpShard::TcpShard(EventLoop& loop, std::size_t index, TcpShared& shared)
@@ -82,6 +84,12 @@ void TcpShard::file(TcpConnection& connection) noexcept {
   connection.move_to_back_of(connection.evictable_ ? evictable_ : others_);
   oldest_idle_.store(evictable_.alone() ? never : connection_at(evictable_.next()).since_,
                      std::memory_order_relaxed);
+}
+
+bool TcpShard::may_handshake() noexcept {
+  const TimePoint now = steady_now();
+  if (handshakes_began_ < loop_.woke_at()) handshakes_began_ = now;
+  return now - handshakes_began_ < handshake_time_per_turn;
 }
 
 void TcpShard::destroy(TcpConnection* connection) noexcept {

@@ -66,6 +66,8 @@ class TcpShard {
   // For its connections.
   void file(TcpConnection& connection) noexcept;
   void descriptor_closed() noexcept { shared_.connections.fetch_sub(1, std::memory_order_relaxed); }
+  /// Whether this turn has time for one more step of a TLS handshake. It always has for one.
+  bool may_handshake() noexcept;
   void destroy(TcpConnection* connection) noexcept;
   /// Reports the exception being handled.
   void report_exception() const noexcept;
@@ -84,6 +86,7 @@ class TcpShard {
   ListLink evictable_;  // longest idle first
   ListLink others_;
   std::atomic<TimePoint> oldest_idle_{never};
+  TimePoint handshakes_began_;
   RawArray<char> read_buffer_;
   std::vector<std::unique_ptr<ConnectionBuffers>> spare_buffers_;
 };

@@ -37,6 +37,25 @@ class Tls(ProgramTest):
             self.assertEqual(received.count(b"\r\n\r\nhello"), 500)
             self.assertTrue(received.endswith(data))
 
+    def test_a_request_overtakes_a_storm_of_handshakes(self):
+        server = self.serve(*self.flags, "--threads", "1")
+        hello = ssl.MemoryBIO()
+        with self.assertRaises(ssl.SSLWantReadError):
+            self.context.wrap_bio(ssl.MemoryBIO(), hello, server_hostname="127.0.0.1").do_handshake()
+        hello = hello.read()
+        storm = [self.connect(server) for _ in range(900)]
+        regular = self.secure(server, request())
+        read_reply(regular)
+        server.process.send_signal(signal.SIGSTOP)
+        for connection in storm:
+            connection.sendall(hello)
+        regular.sendall(request())
+        server.process.send_signal(signal.SIGCONT)
+        self.assertEqual(read_reply(regular).body, b"hello")
+        storm[-1].setblocking(False)
+        self.assertRaises(BlockingIOError, storm[-1].recv, 1)
+        self.assertTrue(storm[0].recv(1))
+
     def test_old_versions_and_plain_text_are_refused(self):
         server = self.serve(*self.flags)
         old = subprocess.run(["openssl", "s_client", "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0",
