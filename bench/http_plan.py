@@ -181,6 +181,7 @@ def probe(server: Running, build: Path, kind: str, quiet: int, seconds: int) -> 
 
 def count_system_calls(server: Running, load: Load, seconds: int, work: Path) -> Figures:
     """Tracing slows the server, so its turns are long. That is the state of a server under full load."""
+    fetch(server, load, {})  # its worker has then started
     command = ["strace", "-qfc", "-o", str(work / "calls"), *(f"-p{path.name}" for path in server.processes())]
     with subprocess.Popen(command) as tracer:
         time.sleep(0.3)
