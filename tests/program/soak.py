@@ -1,7 +1,7 @@
 """Good and bad clients together, plain and over TLS, on loopback: soak.py [SECONDS [CONNECTIONS]]
 
-TLS covers all of a server's addresses, so there are two servers. The exit status says whether every
-promise held.
+TLS covers all of a server's addresses, so there are two servers, each with its own process of clients.
+The exit status says whether every promise held.
 """
 
 import asyncio
@@ -16,18 +16,20 @@ import struct
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor, wait
 from pathlib import Path
 
 from harness import PROGRAM, Server, eventually, make_certificate, request
 
-TIMEOUT = 20
-LATEST = 3  # this one busy Python process is what makes a close look late
+TIMEOUT = 30
+LATEST = 3  # as a busy Python client sees it; the server's own measure is held to a tenth of this
 KINDS = ["good"] * 50 + ["silent"] * 15 + ["idle"] * 15 + ["dripping"] * 10 + ["resetting"] * 9 + ["not_reading"]
 REASONS = {"good": "done", "silent": "never_used", "idle": "idle_timeout", "dripping": "header_timeout",
            "resetting": "peer_reset", "not_reading": "write_timeout"}
 
 totals = collections.Counter()
 faults = collections.Counter()
+expected = collections.Counter()
 lateness = []
 
 
@@ -51,7 +53,7 @@ async def behave(kind, reader, writer, before_connecting):
     if kind == "good":
         for _ in range(3):
             await exchange(reader, writer)
-            await asyncio.sleep(random.uniform(0, TIMEOUT - LATEST))
+            await asyncio.sleep(random.uniform(0, TIMEOUT - 2 * LATEST))
         await exchange(reader, writer, "Connection: close\r\n")
         assert await reader.read() == b""
     elif kind == "silent":
@@ -83,13 +85,13 @@ async def behave(kind, reader, writer, before_connecting):
         check_deadline(start, start, allowance=TIMEOUT / 4)
 
 
-async def client(server, context, end):
+async def client(port, context, end):
     await asyncio.sleep(random.uniform(0, TIMEOUT))
     while time.monotonic() < end:
         kind, before = random.choice(KINDS), time.monotonic()
         try:
-            reader, writer = await asyncio.open_connection("127.0.0.1", server.port, ssl=context)
-            server.expected[REASONS[kind]] += 1
+            reader, writer = await asyncio.open_connection("127.0.0.1", port, ssl=context)
+            expected[REASONS[kind]] += 1
             try:
                 await asyncio.wait_for(behave(kind, reader, writer, before), 5 * TIMEOUT)
             finally:
@@ -106,18 +108,33 @@ def labelled(server, metric):
     return {name.split('"')[1]: value for name, value in server.metrics().items() if name.startswith(metric + "{")}
 
 
-async def soak(servers, contexts, seconds, connections):
+def crowd(port, secure, count, end):
+    """Runs in a process of its own, and returns what its clients saw."""
+    async def everyone():
+        context = ssl._create_unverified_context() if secure else None
+        await asyncio.gather(*(client(port, context, end) for _ in range(count)))
+
+    random.seed(count)
+    gc.set_threshold(50_000, 20, 1_000)  # a full pass over this many clients would look like lateness
+    asyncio.run(everyone())
+    return totals, faults, expected, lateness
+
+
+def soak(servers, seconds, connections):
     end = time.monotonic() + seconds
-    everyone = asyncio.gather(*(client(servers[secure], contexts[secure], end)
-                                for n in range(connections) for secure in [n % 5 == 0]))
-    while not (await asyncio.wait([everyone], timeout=30))[0]:
-        print(f"{end - time.monotonic():4.0f} s left; (descriptors, KiB):", *map(usage, servers), flush=True)
-    await everyone
+    counts = [connections - connections // 5, connections // 5]
+    with ProcessPoolExecutor(2) as pool:
+        crowds = [pool.submit(crowd, servers[secure].port, secure, counts[secure], end) for secure in [False, True]]
+        while wait(crowds, timeout=30).not_done:
+            print(f"{end - time.monotonic():4.0f} s left; (descriptors, KiB):", *map(usage, servers), flush=True)
+    for server, seen in zip(servers, crowds):
+        its_totals, its_faults, server.expected, its_lateness = seen.result()
+        totals.update(its_totals)
+        faults.update(its_faults)
+        lateness.extend(its_lateness)
 
 
 def main(seconds=600, connections=15_000):
-    random.seed(1)
-    gc.set_threshold(50_000, 20, 1_000)  # a full pass over this many clients would look like lateness
     resource.setrlimit(resource.RLIMIT_NOFILE, 2 * resource.getrlimit(resource.RLIMIT_NOFILE)[1:])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -129,10 +146,8 @@ def main(seconds=600, connections=15_000):
                    for n, extra in enumerate([[], make_certificate(folder, "soak")])]
         try:
             for server in servers:
-                server.expected = collections.Counter()
                 server.at_start = usage(server)
-            contexts = [None, ssl.create_default_context(cafile=folder / "soak.crt")]
-            asyncio.run(soak(servers, contexts, seconds, connections))
+            soak(servers, seconds, connections)
             for server in servers:
                 eventually(lambda: usage(server)[0] == server.at_start[0], 30)
                 time.sleep(12)  # memory is given back once the server has been quiet for a while
@@ -141,7 +156,7 @@ def main(seconds=600, connections=15_000):
                 latest = min(float(bound) for bound, count in buckets.items() if count == buckets["+Inf"])
                 print(f"closes {closes}; deadlines acted on within {latest * 1000:.0f} ms; "
                       f"(descriptors, KiB) from {server.at_start} to {usage(server)}")
-                faults["a deadline that the server missed"] += latest > 0.3
+                faults["a deadline that the server missed"] += latest > LATEST / 10
                 faults["closes that are not accounted for"] += closes != server.expected
                 faults["memory that was not given back"] += usage(server)[1] > server.at_start[1] + 4096
                 faults["lines in the log"] += server.log().count("\n")
