@@ -22,7 +22,10 @@ from pathlib import Path
 from harness import PROGRAM, Server, eventually, make_certificate, request
 
 TIMEOUT = 30
-LATEST = 3  # as a busy Python client sees it; the server's own measure is held to a tenth of this
+LATEST = 1  # as a client sees it, less its own stalls
+LATEST_IN_SERVER = 0.3
+MARGIN = 6  # that a good client leaves before its deadline
+PULSE = 0.02
 KINDS = ["good"] * 50 + ["silent"] * 15 + ["idle"] * 15 + ["dripping"] * 10 + ["resetting"] * 9 + ["not_reading"]
 REASONS = {"good": "done", "silent": "never_used", "idle": "idle_timeout", "dripping": "header_timeout",
            "resetting": "peer_reset", "not_reading": "write_timeout"}
@@ -31,6 +34,22 @@ totals = collections.Counter()
 faults = collections.Counter()
 expected = collections.Counter()
 lateness = []
+stalls = []  # (from, to): when this process could not have seen a close
+pulse = 0.0
+
+
+async def watch_for_stalls():
+    global pulse
+    while True:
+        pulse = time.monotonic()
+        await asyncio.sleep(PULSE)
+        if (now := time.monotonic()) > pulse + 2 * PULSE:
+            stalls.append((pulse + PULSE, now))
+
+
+def stalled_between(start, end):
+    """Counts a stall that is still going on, too."""
+    return sum(max(0, min(end, last) - max(start, first)) for first, last in [*stalls, (pulse + PULSE, end)])
 
 
 async def exchange(reader, writer, fields=""):
@@ -43,9 +62,11 @@ async def exchange(reader, writer, fields=""):
 def check_deadline(earliest_start, latest_start, allowance=0):
     now = time.monotonic()
     assert now >= earliest_start + TIMEOUT, "closed early"
-    assert now <= latest_start + TIMEOUT + allowance + LATEST, "closed late"
+    deadline = latest_start + TIMEOUT + allowance
+    late = now - deadline - stalled_between(deadline, now)
+    assert late <= LATEST, "closed late"
     if not allowance:
-        lateness.append(now - latest_start - TIMEOUT)
+        lateness.append(late)
 
 
 async def behave(kind, reader, writer, before_connecting):
@@ -53,7 +74,7 @@ async def behave(kind, reader, writer, before_connecting):
     if kind == "good":
         for _ in range(3):
             await exchange(reader, writer)
-            await asyncio.sleep(random.uniform(0, TIMEOUT - 2 * LATEST))
+            await asyncio.sleep(random.uniform(0, TIMEOUT - MARGIN))
         await exchange(reader, writer, "Connection: close\r\n")
         assert await reader.read() == b""
     elif kind == "silent":
@@ -112,11 +133,14 @@ def crowd(port, secure, count, end):
     """Runs in a process of its own, and returns what its clients saw."""
     async def everyone():
         context = ssl._create_unverified_context() if secure else None
+        watcher = asyncio.create_task(watch_for_stalls())
         await asyncio.gather(*(client(port, context, end) for _ in range(count)))
+        watcher.cancel()
 
     random.seed(count)
-    gc.set_threshold(50_000, 20, 1_000)  # a full pass over this many clients would look like lateness
+    gc.set_threshold(50_000, 20, 1_000)  # a full pass over this many clients takes seconds
     asyncio.run(everyone())
+    print(f"{count} clients stalled for at most {max((last - first for first, last in stalls), default=0):.2f} s")
     return totals, faults, expected, lateness
 
 
@@ -156,7 +180,7 @@ def main(seconds=600, connections=15_000):
                 latest = min(float(bound) for bound, count in buckets.items() if count == buckets["+Inf"])
                 print(f"closes {closes}; deadlines acted on within {latest * 1000:.0f} ms; "
                       f"(descriptors, KiB) from {server.at_start} to {usage(server)}")
-                faults["a deadline that the server missed"] += latest > LATEST / 10
+                faults["a deadline that the server missed"] += latest > LATEST_IN_SERVER
                 faults["closes that are not accounted for"] += closes != server.expected
                 faults["memory that was not given back"] += usage(server)[1] > server.at_start[1] + 4096
                 faults["lines in the log"] += server.log().count("\n")
