@@ -22,6 +22,14 @@ void prefetch_handler(const void* handler) noexcept {
     detail::prefetch(static_cast<const char*>(handler) + offset);
 }
 
+const char* why_unwatchable(int error) noexcept {
+  switch (error) {
+    case EPERM: return "cannot watch a file, since it is always ready";
+    case EEXIST: return "a loop can watch a descriptor only once";
+    default: return "cannot watch the descriptor";
+  }
+}
+
 /// Marks the calling thread as the one that runs the loop, for a scope.
 auto running_in(std::atomic<std::thread::id>& runner) {
   [[maybe_unused]] const auto previous = runner.exchange(std::this_thread::get_id());
@@ -183,10 +191,8 @@ void EventLoop::detach(int fd, IoHandler& handler) noexcept {
 void EventLoop::control(int operation, int fd, std::uint32_t events, IoHandler* handler) {
   check_thread();
   epoll_event event{events, {handler}};
-  if (::epoll_ctl(epoll_.get(), operation, fd, &event) == 0) return;
-  if (errno == EPERM) detail::checked(-1, "cannot watch a file, since it is always ready");
-  if (errno == EEXIST) detail::checked(-1, "a loop can watch a descriptor only once");
-  detail::checked(-1, "cannot watch the descriptor");
+  const int result = ::epoll_ctl(epoll_.get(), operation, fd, &event);
+  detail::checked(result, why_unwatchable(errno));
 }
 
 void EventLoop::check_thread() const noexcept {

@@ -19,8 +19,10 @@ http::ServerOptions admin_options() {
 
 }  // namespace
 
-Admin::Admin(std::string_view address, std::function<Snapshot()> snapshot)
-    : snapshot_(std::move(snapshot)), server_(admin_options()), endpoint_(server_.listen(address)) {
+Admin::Admin(const Endpoint& address, std::function<Snapshot()> snapshot)
+    : snapshot_(std::move(snapshot)),
+      server_(admin_options()),
+      endpoint_(server_.listen(listen_on(address))) {
   server_.get("/", [](Request&, Response& response) {
     response.header("Content-Security-Policy",
                     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "

@@ -14,7 +14,7 @@ namespace tickheap::program {
 class Admin {
  public:
   /// `snapshot` is called on that thread.
-  Admin(std::string_view address, std::function<Snapshot()> snapshot);
+  Admin(const Endpoint& address, std::function<Snapshot()> snapshot);
   Admin(const Admin&) = delete;
   Admin& operator=(const Admin&) = delete;
   ~Admin();

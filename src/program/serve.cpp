@@ -40,8 +40,7 @@ std::vector<UniqueFd> listening_sockets(const Settings& settings) {
       throw std::runtime_error("LISTEN_FDS counts a descriptor that is not open");
     sockets.emplace_back(fd);
   }
-  for (const std::string& address : settings.listen)
-    sockets.push_back(listen_on(Endpoint::parse(address)));
+  for (const Endpoint& address : settings.listen) sockets.push_back(listen_on(address));
   if (sockets.empty()) sockets.push_back(listen_on(Endpoint::parse(default_address)));
   return sockets;
 }
@@ -83,8 +82,8 @@ class Service {
     greeting += fmt::format("\nRoom for {} connections\n", server.capacity());
 
     std::optional<Admin> admin;
-    if (!settings_.admin.empty()) {
-      admin.emplace(settings_.admin, [&] {
+    if (settings_.admin) {
+      admin.emplace(*settings_.admin, [&] {
         return Snapshot{server.stats(), server.capacity(), dropped_lines(), shutting_down_};
       });
       greeting += fmt::format("Status page at http://{}/\n", admin->endpoint().to_string());

@@ -120,15 +120,16 @@ void describe_serve(CLI::App& serve, Settings& settings) {
   http::Timeouts& timeouts = settings.server.timeouts;
   Flags flags(serve);
   flags.text("DIR", "", settings.folder, "The folder to serve");
-  serve
-      .add_option("--listen", settings.listen,
-                  "Where to listen; may be repeated. Port 0 picks a free one")
+  const auto add_listener = [&settings](const std::string& address) {
+    settings.listen.push_back(Endpoint::parse(address));
+  };
+  serve.add_option("--listen", "Where to listen; may be repeated. Port 0 picks a free one")
       ->type_name("HOST:PORT")
       ->default_str(default_address)
       ->envname(variable_for("--listen"))
       ->delimiter(',')
-      ->each(blaming("--listen", Endpoint::parse))
-      ->allow_extra_args(false);
+      ->take_all()
+      ->each(blaming("--listen", add_listener));
   flags.number("--threads", settings.server.threads, 1U, 1024U,
                "Event loops; one per core by default");
   flags.toggle("--list", settings.files.list_folders, "List folders that have no index.html");
@@ -150,7 +151,7 @@ void describe_serve(CLI::App& serve, Settings& settings) {
   flags.text("--tls-key", "FILE", settings.tls_key, "Its PEM private key");
   flags.add("--admin", "HOST:PORT", "", "Serve a status page, /metrics and /healthz here",
             [&settings](const std::string& address) {
-              settings.admin = address.empty() ? "" : Endpoint::parse(address).to_string();
+              if (!address.empty()) settings.admin = Endpoint::parse(address);
             });
   using enum spdlog::level::level_enum;
   flags.choice("--log-level", settings.log_level,

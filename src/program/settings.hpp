@@ -8,6 +8,7 @@
 #include <spdlog/common.h>
 
 #include "tickheap/http/options.hpp"
+#include "tickheap/loop/endpoint.hpp"
 
 namespace tickheap::program {
 
@@ -15,8 +16,8 @@ enum class AccessFormat : std::uint8_t { combined, json };
 
 struct Settings {
   std::string folder = ".";
-  std::vector<std::string> listen;
-  std::string admin;
+  std::vector<Endpoint> listen;
+  std::optional<Endpoint> admin;
   std::string tls_certificate;
   std::string tls_key;
   std::string access_log;
