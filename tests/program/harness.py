@@ -3,6 +3,7 @@
 import http.client
 import os
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -74,6 +75,12 @@ class Server:
 
     def anonymous_kib(self):
         return int(Path(f"/proc/{self.process.pid}/smaps_rollup").read_text().split("Anonymous:")[1].split()[0])
+
+    def cap_growth(self, mib):
+        """From now on, allocating more fails. A sanitizer's terabytes and quarantine are left uncapped."""
+        size = int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmData:")[1].split()[0]) << 10
+        if size < 1 << 40:
+            resource.prlimit(self.process.pid, resource.RLIMIT_DATA, 2 * [size + (mib << 20)])
 
     def cpu_seconds(self):
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()

@@ -65,7 +65,9 @@ class Logs(ProgramTest):
         os.mkfifo(pipe)
         self.addCleanup(os.close, os.open(pipe, os.O_RDONLY | os.O_NONBLOCK))
         for destination in [pipe, "/dev/full"]:
-            server = self.serve("--access-log", destination)
+            server = self.serve("--access-log", destination, "--threads", "2")
+            server.get()  # its threads have then started
+            server.cap_growth(mib=4)
             connection = self.connect(server)
             for _ in range(410):
                 connection.sendall(request() * 100)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import select
 import signal
 import socket
 import ssl
@@ -50,11 +51,13 @@ class Tls(ProgramTest):
         for connection in storm:
             connection.sendall(hello)
         regular.sendall(request())
+        arrivals = self.enterContext(select.epoll())  # which lists them in their order, however late we ask
+        for connection in [storm[-1], regular]:
+            arrivals.register(connection, select.EPOLLIN)
         server.process.send_signal(signal.SIGCONT)
+        self.assertEqual(arrivals.poll(15)[0][0], regular.fileno())
         self.assertEqual(read_reply(regular).body, b"hello")
-        storm[-1].setblocking(False)
-        self.assertRaises(BlockingIOError, storm[-1].recv, 1)
-        self.assertTrue(storm[0].recv(1))
+        self.assertTrue(storm[-1].recv(1))
 
     def test_old_versions_and_plain_text_are_refused(self):
         server = self.serve(*self.flags)
