@@ -19,10 +19,10 @@ struct alignas(128) Chunk {
   static constexpr unsigned capacity = 28;
 
   Chunk* next;           // towards the newest, whose `next` is the oldest
-  std::uint32_t serial;  // consecutive within a bucket, which gives its length
+  std::uint32_t serial;  // from zero within a bucket, which gives its length
   std::uint16_t tag;     // an entry is current if its record holds this tag
   std::uint16_t count;   // set once a newer chunk follows
-  Slot slots[capacity];
+  Slot slots[capacity];  // those not in use are zero or old, and so can still be prefetched
 
   // The slots end at an aligned address, so a pointer to the next free one tells both whether the
   // chunk is full and which chunk it is. A null pointer counts as full.
@@ -60,7 +60,7 @@ class ChunkPool {
 
   [[gnu::noinline]] void add_slab(std::size_t chunks) {
     const RawArray<Chunk>& slab = slabs_.emplace_back(chunks);
-    for (std::size_t i = chunks; i-- > 0;) release(::new (slab.data() + i) Chunk);
+    for (std::size_t i = chunks; i-- > 0;) release(::new (slab.data() + i) Chunk{});
     total_ += chunks;
   }
 

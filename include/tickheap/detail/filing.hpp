@@ -115,12 +115,17 @@ class Filing {
     const Chunk& chunk = buckets_.oldest_chunk(index);
     const Columns table = table_;
     const std::uint64_t tag = chunk.tag;
-    prefetch(chunk.next);
-    prefetch(&chunk.next->slots[Chunk::capacity - 1]);
+    prefetch(chunk.next->next);
+    prefetch(&chunk.next->next->slots[Chunk::capacity - 1]);
     const Slot* const last = chunk.slots + buckets_.oldest_count(index);
-    // A loop this short has all of the chunk's cache misses under way at once.
-    for (const Slot* next = chunk.slots; next != last; ++next) prefetch(&table.records[*next]);
+    // A bucket's first records are asked for together, and each later chunk's during the one
+    // before.
+    if (chunk.serial == 0) {
+      for (const Slot* next = chunk.slots; next != last; ++next) prefetch(&table.records[*next]);
+    }
+    const Slot* ahead = chunk.next->slots;
     for (const Slot* next = chunk.slots; next != last; ++next) {
+      prefetch(&table.records[*ahead++]);
       const Slot slot = *next;
       Record& record = table.records[slot];
       const Record before = record;

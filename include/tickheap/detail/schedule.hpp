@@ -185,6 +185,7 @@ class Schedule : public Filing {
         const std::uint64_t due = waiting & (record.deadline <= last ? 1U : 0U);
         run[count] = SortedRun::item(record.deadline, slot);
         count += due;
+        on_open(slot & static_cast<Slot>(0 - due));
         *postponed_end = slot;
         postponed_end += waiting - due;
         return waiting - due;
@@ -200,7 +201,7 @@ class Schedule : public Filing {
         continue;
       }
       table.statuses[slot].join_run();
-      on_open(slot);
+      on_open(slot);  // again, which pays when the first found too many misses under way
     }
     intake_ends_at(postponed_end);
     buckets_.advance(last);
