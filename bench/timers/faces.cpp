@@ -45,6 +45,7 @@ struct Periodic : Objects<tickheap::PeriodicTimer> {
   using Objects::Objects;
 
   void add(Id id, Time now, Nanos timeout) {
+    if (objects_[id].adjust(now + timeout)) return;
     objects_[id].start_at(now + timeout, std::chrono::hours(24), [id] { fired(id); });
   }
 };

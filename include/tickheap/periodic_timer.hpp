@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cassert>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "tickheap/detail/scope_exit.hpp"
@@ -46,20 +47,16 @@ class BasicPeriodicTimer {
 
   BasicPeriodicTimer& operator=(BasicPeriodicTimer&& other) noexcept {
     if (this == &other) return *this;
-    const Callback destroyed_last = std::move(callback_);
-    cancel();
-    timer_ = std::move(other.timer_);
-    timer_.rebind(runner());
-    callback_ = std::move(other.callback_);
+    disown_run();
     period_ = other.period_;
-    due_ = other.due_;
     policy_ = other.policy_;
     run_ = std::exchange(other.run_, nullptr);
     if (run_ != nullptr) run_->owner = this;
+    timer_ = std::move(other.timer_);  // last, since it destroys the old callback
     return *this;
   }
 
-  ~BasicPeriodicTimer() { cancel(); }
+  ~BasicPeriodicTimer() { disown_run(); }
 
   /// Runs `callback` every `period`, first one period from now. Pre: the period is positive.
   template <class Rep, class Period, class F = Callback>
@@ -74,27 +71,24 @@ class BasicPeriodicTimer {
                 MissedTicks policy = MissedTicks::skip) {
     assert(period > period.zero() && "a periodic timer needs a positive period");
     detail::Storable<F> storable(std::forward<F>(callback));
-    arm(deadline_on(timer_.queue().clock(), first));
+    Queue& queue = timer_.queue();
+    Callback destroyed_last;
+    queue.arm(timer_.id(), queue.key_for(first), storable, &destroyed_last);
+    queue.engine_.make_periodic(timer_.slot_, repeat);
     period_ = std::max(saturating_ceil<duration>(period), duration(1));
     policy_ = policy;
     disown_run();
-    callback_ = std::move(storable);
   }
 
   /// Moves the next run, and so the phase. Like `cancel`, it returns false if the timer is idle.
   template <class When>
   bool adjust(When when) {
-    const time_point due = deadline_on(timer_.queue().clock(), when);
-    if (!timer_.adjust(due)) return false;
-    due_ = due;
-    return true;
+    return timer_.adjust(when);
   }
 
   bool cancel() noexcept {
-    const bool was_active = timer_.cancel();
     disown_run();
-    callback_ = nullptr;
-    return was_active;
+    return timer_.cancel();
   }
 
   bool active() const noexcept { return timer_.active(); }
@@ -102,43 +96,42 @@ class BasicPeriodicTimer {
   std::optional<time_point> deadline() const noexcept { return timer_.deadline(); }
 
  private:
-  /// A run in progress. It holds the callback, which so outlives whatever it does to its timer.
+  /// A run in progress. The callback is out of the queue meanwhile, and so outlives whatever it
+  /// does to its timer.
   struct Run {
     BasicPeriodicTimer* owner;
-    Callback callback;
   };
 
-  auto runner() noexcept {
-    return [this] { run(); };
+  static void repeat(detail::Slot& home, detail::Key due, Callback& callback) {
+    static_assert(std::is_standard_layout_v<BasicPeriodicTimer> &&
+                  offsetof(BasicPeriodicTimer, timer_.slot_) == 0);
+    reinterpret_cast<BasicPeriodicTimer&>(home).run(Queue::time_of(due), callback);
   }
 
-  void arm(time_point due) {
-    timer_.start(due, runner());
-    due_ = due;
-  }
-
-  time_point next_due(time_point now) const noexcept {
-    const duration late = time_until(now, due_);
-    if (late < period_ || policy_ == MissedTicks::burst) return saturating_add(due_, period_);
+  time_point next_due(time_point due) const noexcept {
+    const time_point now = timer_.queue().tick_time().value_or(due);
+    const duration late = time_until(now, due);
+    if (late < period_ || policy_ == MissedTicks::burst) return saturating_add(due, period_);
     return saturating_add(now, policy_ == MissedTicks::skip ? period_ - late % period_ : period_);
   }
 
-  void run() {
-    arm(next_due(timer_.queue().tick_time().value_or(due_)));
-    if (run_ != nullptr) return;  // its own callback has fired it, through the queue
-    Run run{this, std::move(callback_)};
+  void run(time_point due, Callback& callback) {
+    timer_.start(next_due(due), nullptr);
+    if (run_ != nullptr || !callback) return;  // the first: its own callback has fired it
+    Run run{this};
     run_ = &run;
     bool returned = false;
     const detail::ScopeExit finish([&] {
       if (run.owner == nullptr) return;
       run.owner->run_ = nullptr;
+      BasicTimer<Queue>& timer = run.owner->timer_;
       if (returned) {
-        run.owner->callback_.adopt(run.callback);
+        timer.queue().engine_.restore(timer.slot_, callback);
       } else {
-        run.owner->timer_.cancel();
+        timer.cancel();
       }
     });
-    if (run.callback) run.callback();
+    callback();
     returned = true;
   }
 
@@ -147,9 +140,7 @@ class BasicPeriodicTimer {
   }
 
   BasicTimer<Queue> timer_;
-  time_point due_{};
   duration period_{};
-  Callback callback_;
   Run* run_ = nullptr;
   MissedTicks policy_ = MissedTicks::skip;
 };

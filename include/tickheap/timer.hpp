@@ -7,9 +7,6 @@
 
 namespace tickheap {
 
-template <class Queue>
-class BasicPeriodicTimer;
-
 /// A timer that you own: it needs no id, can be moved, and is cancelled when destroyed. Its
 /// callback may destroy, move or restart it. It belongs to its queue's thread, and must not outlive
 /// the queue.
@@ -50,7 +47,7 @@ class BasicTimer {
 
   /// Starts the timer, replacing any deadline and callback that it has.
   template <class When, class F>
-  void start(When when, F&& callback) {
+  TICKHEAP_INLINE void start(When when, F&& callback) {
     queue_->add(id(), when, std::forward<F>(callback));
   }
 
@@ -69,12 +66,6 @@ class BasicTimer {
 
  private:
   friend class BasicPeriodicTimer<Queue>;
-
-  /// Swaps one plain callback for another, keeping the timer's place in the order.
-  template <class F>
-  void rebind(F callback) noexcept {
-    if (active()) queue_->engine_.rebind(slot_, callback);
-  }
 
   TimerId id() const noexcept { return TimerId(detail::Name::of_object(&slot_)); }
 

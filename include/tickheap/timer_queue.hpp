@@ -28,6 +28,8 @@ enum class Ids : std::uint8_t {
 
 template <class Queue>
 class BasicTimer;
+template <class Queue>
+class BasicPeriodicTimer;
 template <class Clock, class Observer>
 class BasicConcurrentTimerQueue;
 
@@ -168,6 +170,7 @@ class BasicTimerQueue {
 
  private:
   friend class BasicTimer<BasicTimerQueue>;
+  friend class BasicPeriodicTimer<BasicTimerQueue>;
   friend class BasicConcurrentTimerQueue<Clock, Observer>;
 
   static constexpr detail::Key sign_bit = detail::Key{1} << 63;

@@ -116,6 +116,48 @@ TEST_F(Periodic, IsNotReenteredWhenItsCallbackFiresIt) {
   EXPECT_EQ(fired, "ab");
 }
 
+TEST_F(Periodic, KeepsItsCallbacksStateWhileTheStorageMovesUnderIt) {
+  std::vector<ManualTimer> others;
+  const ManualPeriodic plain(timers, 1s, [this, next = 'a']() mutable { fired += next++; });
+  const ManualPeriodic owning(timers, 1s, [&, next = std::make_unique<char>('A')] {
+    for (int n = 0; n < 100; ++n) others.emplace_back(timers, 1h, note('!'));
+    timers.shrink_to_fit();
+    fired += (*next)++;
+  });
+  for (int n = 0; n < 3; ++n) advance(1s);
+  EXPECT_EQ(fired, "aAbBcC");
+}
+
+TEST_F(Periodic, LetsGoOfItsCapturesHoweverItEnds) {
+  const auto token = std::make_shared<int>();
+  ManualPeriodic timer(timers, 1s, [token] {});
+  advance(1s);
+  EXPECT_EQ(token.use_count(), 2);
+  EXPECT_TRUE(timer.cancel());
+  EXPECT_EQ(token.use_count(), 1);
+
+  timer.start(1s, [this, token] { timers.clear(); });
+  advance(1s);
+  EXPECT_FALSE(timer.active());
+  EXPECT_EQ(token.use_count(), 1);
+}
+
+TEST_F(Periodic, LeavesItsSlotFitForAOneOffTimer) {
+  ManualPeriodic(timers, 1s, note('p')).cancel();
+  const ManualTimer once(timers, 1s, note('o'));
+  advance(1s);
+  advance(1s);
+  EXPECT_EQ(fired, "o");
+}
+
+TEST_F(Periodic, CountsFromAnAdjustedDeadlineWhenFiredByHand) {
+  ManualPeriodic timer(timers, 1s, note('t'));
+  const TimerId id = timers.next_id().value();
+  timer.adjust(5s);
+  timers.fire(id);
+  EXPECT_EQ(timer.deadline(), start + 6s);
+}
+
 TEST_F(Periodic, StopsWhenItsCallbackThrows) {
   const ManualPeriodic timer(timers, 1s, [] { throw std::runtime_error("no"); });
   EXPECT_THROW(advance(1s), std::runtime_error);

@@ -79,10 +79,20 @@ class Engine {
     schedule_.armed(slot, deadline);
   }
 
-  /// Pre: the timer is live, and both its callback and the new one are plain.
-  template <class F>
-  void rebind(Slot slot, F callable) noexcept {
-    ::new (table_.callback(slot)) Callback(callable);
+  /// Fires a periodic timer, which has just ended. `home` is where its object keeps the slot.
+  using Repeat = void (*)(Slot& home, Key due, Callback& callback);
+
+  /// Makes an object's slot that of a periodic timer. One `repeat` serves all of them.
+  void make_periodic(Slot slot, Repeat repeat) noexcept {
+    table_.status(slot).repeat();
+    repeat_ = repeat;
+  }
+
+  /// Gives a timer back its callback, unless it has ended or has been given another.
+  void restore(Slot slot, Callback& callback) noexcept {
+    if (!status(slot).live() || *table_.callback(slot)) return;
+    if (!callback.plain()) table_.status(slot).own();
+    table_.callback(slot)->adopt(callback);
   }
 
   /// Ends a live timer, and returns its callback.
@@ -93,8 +103,8 @@ class Engine {
 
   /// Ends a live timer, and runs its callback.
   void run(Slot slot) {
-    if (TICKHEAP_UNLIKELY(!status(slot).simple())) {
-      if (const Callback callback = extract(slot)) callback();
+    if (TICKHEAP_UNLIKELY(!status(slot).simple() || status(slot).repeats())) {
+      run_slowly(slot);
     } else {
       end(slot);
       table_.callback(slot)->call_plain_copy();
@@ -169,6 +179,20 @@ class Engine {
     if (status(slot).hashed()) table_.take_back(slot);
   }
 
+  [[gnu::noinline]] void run_slowly(Slot slot) {
+    if (status(slot).repeats()) return run_periodic(slot);
+    if (const Callback callback = extract(slot)) callback();
+  }
+
+  void run_periodic(Slot slot) {
+    // A timer in the run has no arming in the log, which can then go on filling.
+    const Key due = status(slot).in_run() ? table_.record(slot).deadline : deadline(slot);
+    end(slot);
+    Slot& home = name_of(slot).object_home();
+    Callback callback = std::move(*table_.callback(slot));
+    repeat_(home, due, callback);
+  }
+
   [[gnu::noinline]] void drop_slowly(Slot slot, Callback* removed) noexcept {
     if (!status(slot).owning()) return end_and_take_back(slot);
     Callback callback = extract(slot);
@@ -212,6 +236,7 @@ class Engine {
       if (!table_.in_use(old)) continue;
       const Name name = name_of(old);
       const Slot slot = new_slots[old] = table.is_dense(name) ? own_slot(name) : table.lend(name);
+      if (status(old).repeats()) table.status(slot).repeat();
       if (!status(old).live()) continue;
       table.status(slot).start(status(old).owning());
       schedule.inherit(slot, table_.record(old));
@@ -241,6 +266,7 @@ class Engine {
   std::size_t live_ = 0;
   Schedule schedule_;
   TableShape reserved_;
+  Repeat repeat_ = nullptr;
 };
 
 }  // namespace tickheap::detail

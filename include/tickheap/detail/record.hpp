@@ -32,6 +32,8 @@ class Status {
   bool hashed() const noexcept { return (bits() & hashed_bit) != 0; }
   /// Whether ending the timer is only `end`.
   bool simple() const noexcept { return (bits() & (owning_bit | hashed_bit)) == 0; }
+  /// Whether the slot belongs to a periodic timer, which runs the callback itself.
+  bool repeats() const noexcept { return (bits() & repeats_bit) != 0; }
   /// The timer is live, and its entry in the sorted run is current.
   bool in_run() const noexcept { return (bits() & in_run_bit) != 0; }
   unsigned kind() const noexcept { return bits() >> kind_shift; }
@@ -40,6 +42,8 @@ class Status {
     set((bits() & ~in_run_bit) | live_bit | (owning ? owning_bit : 0));
   }
   void end() noexcept { set(bits() & ~(live_bit | owning_bit | in_run_bit)); }
+  void own() noexcept { set(bits() | owning_bit); }
+  void repeat() noexcept { set(bits() | repeats_bit); }
   void join_run() noexcept { set(bits() | in_run_bit); }
   void leave_run() noexcept { set(bits() & ~in_run_bit); }
   void lend(unsigned kind, bool hashed) noexcept {
@@ -51,7 +55,8 @@ class Status {
   static constexpr unsigned owning_bit = 2;
   static constexpr unsigned hashed_bit = 4;
   static constexpr unsigned in_run_bit = 8;
-  static constexpr unsigned kind_shift = 4;
+  static constexpr unsigned repeats_bit = 16;
+  static constexpr unsigned kind_shift = 5;
 
   // Not a character type, whose stores would make the compiler reload everything else.
   enum class Bits : std::uint8_t {};
