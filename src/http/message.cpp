@@ -73,13 +73,12 @@ constexpr std::size_t fixed_room = 320;
 
 }  // namespace
 
-Message Message::error(int status, std::string_view cause) {
-  Message message;
-  message.status = status;
-  message.media_type = "text/plain; charset=utf-8";
-  message.body.append(std::to_string(status)).append(" ").append(reason_phrase(status));
-  message.body.append(cause.empty() ? "" : ": ").append(cause).append("\n");
-  return message;
+void Message::become_error(int code, std::string_view cause) {
+  clear();
+  status = code;
+  media_type = "text/plain; charset=utf-8";
+  body.append(std::to_string(status)).append(" ").append(reason_phrase(status));
+  body.append(cause.empty() ? "" : ": ").append(cause).append("\n");
 }
 
 HeadWriter::HeadWriter(Duration idle_timeout) : keep_alive_fields_("Connection: keep-alive\r\n") {

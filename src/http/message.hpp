@@ -20,8 +20,8 @@ struct Message {
   std::string body;
   ContentRange content;  // if set, instead of `body`
 
-  /// A reply of the server's own, in plain text.
-  static Message error(int status, std::string_view cause = {});
+  /// Replaces it with a reply of the server's own, in plain text.
+  void become_error(int code, std::string_view cause = {});
 
   bool may_have_body() const noexcept { return status != 204 && status != 304; }
   std::uint64_t length() const noexcept { return content.content ? content.length : body.size(); }

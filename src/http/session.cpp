@@ -163,8 +163,7 @@ void Session::deadline_passed(Duration late) {
     enter(Phase::linger);
     drop(context_.shutting_down ? closed::shutdown : rule.reason, false);
   } else if (phase_ == Phase::handler) {
-    Message overran = Message::error(rule.status, "the handler took too long");
-    send_reply(overran);
+    send_error(rule.status, "the handler took too long");
   } else if (phase_ == Phase::body && exchange_->progress.body_clock.too_slow()) {
     refuse({rule.status, "the body came too slowly"}, closed::too_slow);
   } else {

@@ -74,6 +74,7 @@ class Session {
   // Replying, in session_replies.cpp.
   void conclude(Exchange::Outcome outcome);
   void refuse(Refusal refusal, CloseReason reason);
+  void send_error(int status, std::string_view cause);
   void send_head(const Message& message, Framing framing);
   void send_reply(Message& message);
   void send_chunk(std::string_view bytes);

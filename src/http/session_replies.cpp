@@ -29,10 +29,10 @@ void Session::conclude(Exchange::Outcome outcome) {
   } else if (outcome == replied) {
     progress.handler_finished = true;
     send_reply(exchange_->message);
+  } else if (outcome == failed) {
+    send_error(500, {});
   } else {
-    Message error =
-        outcome == failed ? Message::error(500) : Message::error(503, "the server is too busy");
-    send_reply(error);
+    send_error(503, "the server is too busy");
   }
 }
 
@@ -40,7 +40,13 @@ void Session::refuse(Refusal refusal, CloseReason reason) {
   if (exchange_->progress.status != 0) return abandon(reason);
   exchange_->parser.publish_head();
   exchange_->progress.close_reason = reason;
-  Message error = Message::error(refusal.status, refusal.cause);
+  send_error(refusal.status, refusal.cause);
+}
+
+// In a message of its own, since a handler on another thread may still be writing the exchange's.
+void Session::send_error(int status, std::string_view cause) {
+  Message error;
+  error.become_error(status, cause);
   send_reply(error);
 }
 

@@ -13,9 +13,9 @@ using Kind = FileCache::Kind;
 
 void fail(Exchange& exchange, Kind kind) {
   if (kind == Kind::unavailable) {
-    exchange.message = Message::error(503, "the file cannot be read just now");
+    exchange.message.become_error(503, "the file cannot be read just now");
   } else {
-    exchange.message = Message::error(kind == Kind::forbidden ? 403 : 404);
+    exchange.message.become_error(kind == Kind::forbidden ? 403 : 404);
   }
 }
 
@@ -140,7 +140,7 @@ void StaticFiles::serve_file(Exchange& exchange, std::string_view path,
     range = parse_range(*fields.range, file->size);
   }
   if (range.status >= 400) {
-    message = Message::error(range.status);
+    message.become_error(range.status);
     if (range.status == 416)
       message.fields = "Content-Range: bytes */" + std::to_string(file->size) + "\r\n";
     return;

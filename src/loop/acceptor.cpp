@@ -106,6 +106,8 @@ void Acceptor::accept_waiting(Listener& listener, std::size_t most) {
     UniqueFd socket(::accept4(fd, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (socket) {
       deal(std::move(socket), listener.tls);
+      // Cheaper than an `accept` that finds nobody, which makes and destroys a socket.
+      if (!has_waiting_client(fd)) return;
     } else if (errno == EAGAIN) {
       return;
     } else if (is_shortage(errno)) {

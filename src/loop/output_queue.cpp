@@ -1,12 +1,17 @@
 #include "loop/output_queue.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 
 namespace tickheap::detail {
 namespace {
 
 /// Up to here, a copy is cheaper than a system call of its own.
 constexpr std::uint64_t copy_limit = std::uint64_t{32} << 10;
+/// Up to here, reading a file is cheaper than `sendfile`.
+constexpr std::uint64_t read_limit = std::uint64_t{8} << 10;
 
 std::string_view bytes_of(const ContentRange& range, std::uint64_t length) {
   return std::string_view(range.content->bytes).substr(range.offset, length);
@@ -16,6 +21,8 @@ std::string_view bytes_of(const ContentRange& range, std::uint64_t length) {
 
 void OutputQueue::append(ContentRange range) {
   if (!range.content->file) range.length = bytes_of(range, range.length).size();
+  if (range.content->file && range.length <= read_limit && copied() <= copy_limit)
+    read_from_file(range);
   if (range.length == 0) return;
   if (!range.content->file && range.length <= copy_limit) {
     append(bytes_of(range, range.length));
@@ -23,6 +30,17 @@ void OutputQueue::append(ContentRange range) {
   }
   inserts_.push_back({bytes_.size(), std::move(range)});
   in_ranges_ += inserts_.back().range.length;
+}
+
+// What cannot be read stays in the range, and fails when its turn comes to be sent.
+void OutputQueue::read_from_file(ContentRange& range) {
+  std::array<char, read_limit> buffer;  // NOLINT(*-member-init): filled by pread
+  const long result = ::pread(range.content->file.get(), buffer.data(), range.length,
+                              static_cast<off_t>(range.offset));
+  const auto bytes = static_cast<std::size_t>(std::max(result, 0L));
+  bytes_.append(buffer.data(), bytes);
+  range.offset += bytes;
+  range.length -= bytes;
 }
 
 Transfer OutputQueue::send_some(Socket& socket, std::size_t limit) {

@@ -31,6 +31,7 @@ class OutputQueue {
     ContentRange range;
   };
 
+  void read_from_file(ContentRange& range);
   Transfer send_range(Socket& socket, std::size_t limit);
   void drop_sent();
 

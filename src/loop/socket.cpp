@@ -98,6 +98,7 @@ Transfer Socket::receive_plain(std::span<char> buffer) noexcept {
 
 Transfer Socket::send_plain(std::string_view bytes, bool more) noexcept {
   if (!writable_) return {};
+  more = more || (ending_ && !handshaking());
   return count_sent(::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL | (more ? MSG_MORE : 0)));
 }
 

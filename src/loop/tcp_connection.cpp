@@ -1,7 +1,7 @@
 // A connection's input, output and closing. Its deadlines are in tcp_connection_deadlines.cpp.
 //
-// The socket is edge-triggered and registered once. Each visit does a bounded amount of reading and
-// writing, and asks for a revisit if more can be done.
+// The socket is edge-triggered, so its registration changes at most once. Each visit does a bounded
+// amount of reading and writing, and asks for a revisit if more can be done.
 
 #include "tickheap/loop/tcp_connection.hpp"
 
@@ -13,6 +13,8 @@ namespace tickheap {
 namespace {
 
 using detail::Transfer;
+
+constexpr std::uint32_t input_events = EPOLLIN | EPOLLPRI | EPOLLRDHUP | EPOLLET;
 
 /// The most that one visit sends.
 constexpr std::size_t send_slice = std::size_t{1} << 20;
@@ -47,6 +49,7 @@ void TcpConnection::dispatch(Work work) {
     work();
     flush();
     update_timer();
+    if (!watches_output_ && has_output() && !socket_.writable()) watch_output();
   } catch (...) {
     shard_.report_exception();
     abort(closed::error);
@@ -60,9 +63,15 @@ void TcpConnection::dispatch(Work work) {
 void TcpConnection::start() {
   dispatch([this] {
     if (state_ == State::closed) return;
-    loop().attach(socket_.fd(), EPOLLIN | EPOLLPRI | EPOLLOUT | EPOLLRDHUP | EPOLLET, *this);
+    loop().attach(socket_.fd(), input_events, *this);
     on_open();
   });
+}
+
+// Not from the start, since a new socket is writable, and saying so would cost a turn.
+void TcpConnection::watch_output() {
+  loop().modify(socket_.fd(), input_events | EPOLLOUT, *this);
+  watches_output_ = true;
 }
 
 void TcpConnection::on_ready(std::uint32_t events) {
@@ -208,19 +217,18 @@ void TcpConnection::finish(CloseReason reason, bool expect_input) {
   expect_input_ = expect_input;
   offer_again_ = false;
   timeout_ = {};
+  socket_.expect_shut_down();
   set_evictable(false);
   request_service();
 }
 
 void TcpConnection::half_close() {
+  if (!socket_.shut_down()) return;
   const bool peer_is_silent = input_ended_ || (!expect_input_ && !socket_.readable());
-  if (peer_is_silent && socket_.sent() <= unwatched_output && !peer_is_receiving()) {
-    close();
-  } else if (socket_.shut_down()) {
-    state_ = State::lingering;
-    set_timeout(shard_.options().linger, Restart::on_delivery);
-    if (input_ended_) look_at_delivery(steady_now());
-  }
+  if (peer_is_silent && socket_.sent() <= unwatched_output && !peer_is_receiving()) return close();
+  state_ = State::lingering;
+  set_timeout(shard_.options().linger, Restart::on_delivery);
+  if (input_ended_) look_at_delivery(steady_now());
 }
 
 void TcpConnection::fail(Transfer::Status status) {

@@ -34,6 +34,7 @@ class Tcp : public ::testing::Test {
         write({std::make_shared<Content>(Content{{}, std::string(50'000, 'r')}), 10'000, 50'000});
       if (lines == "throw\n") throw std::runtime_error("asked to");
       if (lines == "file\n") write(test_.big_file);
+      if (lines == "past the end\n") write({test_.big_file.content, test_.big_file.length - 3, 9});
       write(lines);
       if (lines.starts_with("bye")) finish();
       set_evictable(lines == "evictable\n");
@@ -105,6 +106,13 @@ TEST_F(Tcp, SendsOnlyWhatARangeReallyHas) {
   Client client(start());
   client.send("long range\n");
   EXPECT_EQ(client.read_until("\n"), std::string(40'000, 'r') + "long range\n");
+}
+
+TEST_F(Tcp, FailsWhenAFileEndsWithinASmallRange) {
+  Client client(start());
+  client.send("past the end\n");
+  EXPECT_EQ(client.read_to_end().find("past"), std::string::npos);
+  EXPECT_EQ(closes(), "file_error ");
 }
 
 TEST_F(Tcp, MayStopAcceptingFromANewConnection) {

@@ -105,6 +105,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   enum class State : std::uint8_t { open, flushing, lingering, closed };
 
   void start();
+  void watch_output();
   void on_ready(std::uint32_t events) final;
   void on_timer();
   template <class Work>
@@ -143,6 +144,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool hangup_told_ : 1 = false;
   bool owes_drain_ : 1 = false;
   bool expect_input_ : 1 = true;
+  bool watches_output_ : 1 = false;
   detail::TcpShard& shard_;
   detail::Socket socket_;
   std::unique_ptr<detail::ConnectionBuffers> buffers_;  // borrowed only while something waits

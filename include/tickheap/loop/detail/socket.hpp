@@ -50,6 +50,8 @@ class Socket {
   bool holds_output() const noexcept;
   Transfer flush();
 
+  /// Says that `shut_down` follows the last write at once, so that they can share a packet.
+  void expect_shut_down() noexcept { ending_ = true; }
   /// Tells the peer that nothing more will come. False means: call again when writable.
   bool shut_down();
   /// With `reset`, the kernel drops what it has not delivered.
@@ -81,6 +83,7 @@ class Socket {
   bool writable_ : 1 = true;
   bool peer_finished_ : 1 = false;
   bool saw_urgent_ : 1 = false;
+  bool ending_ : 1 = false;
   std::uint64_t sent_ = 0;
   std::unique_ptr<TlsSession> tls_;
 };
