@@ -1,5 +1,6 @@
 #include "program/settings.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -120,16 +121,18 @@ void describe_serve(CLI::App& serve, Settings& settings) {
   http::Timeouts& timeouts = settings.server.timeouts;
   Flags flags(serve);
   flags.text("DIR", "", settings.folder, "The folder to serve");
-  const auto add_listener = [&settings](const std::string& address) {
+  const auto add_listener = blaming("--listen", [&settings](const std::string& address) {
     settings.listen.push_back(Endpoint::parse(address));
-  };
-  serve.add_option("--listen", "Where to listen; may be repeated. Port 0 picks a free one")
+  });
+  serve
+      .add_option_function<std::vector<std::string>>(
+          "--listen", [add_listener](const auto& all) { std::ranges::for_each(all, add_listener); },
+          "Where to listen; may be repeated. Port 0 picks a free one")
       ->type_name("HOST:PORT")
       ->default_str(default_address)
       ->envname(variable_for("--listen"))
       ->delimiter(',')
-      ->take_all()
-      ->each(blaming("--listen", add_listener));
+      ->allow_extra_args(false);
   flags.number("--threads", settings.server.threads, 1U, 1024U,
                "Event loops; one per core by default");
   flags.toggle("--list", settings.files.list_folders, "List folders that have no index.html");

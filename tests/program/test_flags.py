@@ -55,6 +55,10 @@ class Flags(ProgramTest):
         self.assertEqual(server.get().body, b"hello")
         self.assertEqual(read_reply(self.connect(server, request(), "::1", server.ports[1])).body, b"hello")
 
+    def test_a_variable_lists_addresses_with_commas(self):
+        server = self.start([PROGRAM, "serve", self.site], env={"TICKHEAP_LISTEN": "127.0.0.1:0, [::1]:0"})
+        self.assertEqual(len(server.ports), 2)
+
     def test_it_takes_a_socket_from_systemd(self):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             launch = 'LISTEN_PID=$$ LISTEN_FDS=1 exec "$@" 3<&0 </dev/null'
