@@ -56,7 +56,7 @@ class BasicPeriodicTimer {
     return *this;
   }
 
-  ~BasicPeriodicTimer() { disown_run(); }
+  ~BasicPeriodicTimer() { cancel(); }
 
   /// Runs `callback` every `period`, first one period from now. Pre: the period is positive.
   template <class Rep, class Period, class F = Callback>
@@ -102,10 +102,10 @@ class BasicPeriodicTimer {
     BasicPeriodicTimer* owner;
   };
 
-  static void repeat(detail::Slot& home, detail::Key due, Callback& callback) {
+  static void repeat(detail::Slot& home, detail::Key due) {
     static_assert(std::is_standard_layout_v<BasicPeriodicTimer> &&
                   offsetof(BasicPeriodicTimer, timer_.slot_) == 0);
-    reinterpret_cast<BasicPeriodicTimer&>(home).run(Queue::time_of(due), callback);
+    reinterpret_cast<BasicPeriodicTimer&>(home).run(Queue::time_of(due));
   }
 
   time_point next_due(time_point due) const noexcept {
@@ -115,23 +115,26 @@ class BasicPeriodicTimer {
     return saturating_add(now, policy_ == MissedTicks::skip ? period_ - late % period_ : period_);
   }
 
-  void run(time_point due, Callback& callback) {
-    timer_.start(next_due(due), nullptr);
-    if (run_ != nullptr || !callback) return;  // the first: its own callback has fired it
+  void run(time_point due) {
+    Queue& queue = timer_.queue();
+    const detail::Key next = Queue::key_of(next_due(due));
+    queue.engine_.renew(timer_.slot_, next);
+    queue.notify(TimerAction::add, timer_.slot_, std::nullopt, next);
+    if (run_ != nullptr) return;  // its own callback has fired it, through the queue
     Run run{this};
     run_ = &run;
+    Callback callback = queue.engine_.borrow(timer_.slot_);
     bool returned = false;
     const detail::ScopeExit finish([&] {
       if (run.owner == nullptr) return;
       run.owner->run_ = nullptr;
-      BasicTimer<Queue>& timer = run.owner->timer_;
       if (returned) {
-        timer.queue().engine_.restore(timer.slot_, callback);
+        queue.engine_.restore(run.owner->timer_.slot_, callback);
       } else {
-        timer.cancel();
+        run.owner->timer_.cancel();
       }
     });
-    callback();
+    if (callback && run.owner != nullptr) callback();
     returned = true;
   }
 

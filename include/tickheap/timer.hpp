@@ -37,12 +37,13 @@ class BasicTimer {
   }
 
   ~BasicTimer() {
-    if (slot_ == detail::no_slot) return;
-    // The callback goes last: by then nothing in the queue refers to this object.
-    Callback callback;
-    queue_->remove(id(), &callback);
-    queue_->engine_.object_gone(slot_);
-    slot_ = detail::no_slot;
+    // The callback goes last: by then nothing in the queue refers to this object, unless the
+    // destructor of a capture starts it again.
+    while (slot_ != detail::no_slot) {
+      Callback callback;
+      queue_->remove(id(), &callback);
+      queue_->engine_.object_gone(std::exchange(slot_, detail::no_slot));
+    }
   }
 
   /// Starts the timer, replacing any deadline and callback that it has.

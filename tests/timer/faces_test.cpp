@@ -62,6 +62,26 @@ TEST_F(OwnedTimer, MayOwnItselfThroughItsCallback) {
   EXPECT_TRUE(timers.empty());
 }
 
+TEST_F(OwnedTimer, StaysCancelledWhenACaptureRestartsItAsItIsDestroyed) {
+  const auto destroy = [this](auto timer) {
+    const auto restart = [this, raw = timer.get()](void* /*null*/) { raw->start(1s, note('!')); };
+    timer->start(1s, [last = std::shared_ptr<void>(nullptr, restart)] {});
+    timer.reset();
+    EXPECT_TRUE(timers.empty());
+  };
+  destroy(std::make_unique<ManualTimer>(timers));
+  destroy(std::make_unique<ManualPeriodic>(timers));
+}
+
+TEST_F(OwnedTimer, MayLeaveAStaleEntryInATableWithNoIds) {
+  std::optional<ManualTimer> first(std::in_place, timers, 10ms, note('1'));
+  const ManualTimer second(timers, 10ms, note('2'));
+  timers.shrink_to_fit();
+  first.reset();
+  advance(10ms);
+  EXPECT_EQ(fired, "2");
+}
+
 TEST_F(Periodic, DoesNotDriftWhenAlwaysALittleLate) {
   const ManualPeriodic timer(timers, 100ms, note('t'));
   timers.clock().advance(7ms);
@@ -140,6 +160,23 @@ TEST_F(Periodic, LetsGoOfItsCapturesHoweverItEnds) {
   advance(1s);
   EXPECT_FALSE(timer.active());
   EXPECT_EQ(token.use_count(), 1);
+}
+
+TEST_F(Periodic, MayBeCancelledByAMovedFromCapture) {
+  struct Capture {
+    explicit Capture(Callback& action) : on_destruction(&action) {}
+    Capture(const Capture&) noexcept = default;
+    ~Capture() {
+      if (const Callback once = std::move(*on_destruction)) once();
+    }
+    Callback* on_destruction;
+  };
+  Callback action;
+  ManualPeriodic timer(timers, 1s, [this, capture = Capture(action)] { fired += '!'; });
+  action = [&] { fired += timer.cancel() ? "cancelled" : "idle"; };
+  advance(1s);
+  advance(1s);
+  EXPECT_EQ(fired, "cancelled");
 }
 
 TEST_F(Periodic, LeavesItsSlotFitForAOneOffTimer) {

@@ -16,6 +16,7 @@
 #include "tickheap/detail/compiler.hpp"
 #include "tickheap/detail/record.hpp"
 #include "tickheap/detail/schedule.hpp"
+#include "tickheap/detail/scope_exit.hpp"
 #include "tickheap/detail/table.hpp"
 #include "tickheap/detail/table_shape.hpp"
 #include "tickheap/function.hpp"
@@ -79,8 +80,8 @@ class Engine {
     schedule_.armed(slot, deadline);
   }
 
-  /// Fires a periodic timer, which has just ended. `home` is where its object keeps the slot.
-  using Repeat = void (*)(Slot& home, Key due, Callback& callback);
+  /// Fires a periodic timer, which it must `renew`. `home` is where its object keeps the slot.
+  using Repeat = void (*)(Slot& home, Key due);
 
   /// Makes an object's slot that of a periodic timer. One `repeat` serves all of them.
   void make_periodic(Slot slot, Repeat repeat) noexcept {
@@ -88,10 +89,26 @@ class Engine {
     repeat_ = repeat;
   }
 
-  /// Gives a timer back its callback, unless it has ended or has been given another.
+  /// Arms a firing timer again. It is no longer filed, so if this fails it must end.
+  void renew(Slot slot, Key deadline) {
+    bool armed = false;
+    const ScopeExit finish([&] {
+      if (!armed) drop(slot, nullptr);
+    });
+    rearm(slot, deadline);
+    armed = true;
+  }
+
+  /// Takes a live timer's callback, and leaves it an empty one.
+  Callback borrow(Slot slot) noexcept {
+    table_.status(slot).set_owning(false);
+    return std::move(*table_.callback(slot));
+  }
+
+  /// Gives it back, unless the timer has ended or has been given another.
   void restore(Slot slot, Callback& callback) noexcept {
     if (!status(slot).live() || *table_.callback(slot)) return;
-    if (!callback.plain()) table_.status(slot).own();
+    table_.status(slot).set_owning(!callback.plain());
     table_.callback(slot)->adopt(callback);
   }
 
@@ -101,7 +118,7 @@ class Engine {
     return std::move(*table_.callback(slot));
   }
 
-  /// Ends a live timer, and runs its callback.
+  /// Ends a live timer, unless it is periodic, and runs its callback.
   void run(Slot slot) {
     if (TICKHEAP_UNLIKELY(!status(slot).simple() || status(slot).repeats())) {
       run_slowly(slot);
@@ -180,17 +197,13 @@ class Engine {
   }
 
   [[gnu::noinline]] void run_slowly(Slot slot) {
-    if (status(slot).repeats()) return run_periodic(slot);
-    if (const Callback callback = extract(slot)) callback();
-  }
-
-  void run_periodic(Slot slot) {
-    // A timer in the run has no arming in the log, which can then go on filling.
-    const Key due = status(slot).in_run() ? table_.record(slot).deadline : deadline(slot);
-    end(slot);
-    Slot& home = name_of(slot).object_home();
-    Callback callback = std::move(*table_.callback(slot));
-    repeat_(home, due, callback);
+    if (status(slot).repeats()) {
+      // A timer in the run has no arming in the log, which can then go on filling.
+      const Key due = status(slot).in_run() ? table_.record(slot).deadline : deadline(slot);
+      repeat_(name_of(slot).object_home(), due);
+    } else if (const Callback callback = extract(slot)) {
+      callback();
+    }
   }
 
   [[gnu::noinline]] void drop_slowly(Slot slot, Callback* removed) noexcept {

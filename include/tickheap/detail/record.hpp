@@ -42,7 +42,7 @@ class Status {
     set((bits() & ~in_run_bit) | live_bit | (owning ? owning_bit : 0));
   }
   void end() noexcept { set(bits() & ~(live_bit | owning_bit | in_run_bit)); }
-  void own() noexcept { set(bits() | owning_bit); }
+  void set_owning(bool owning) noexcept { set((bits() & ~owning_bit) | (owning ? owning_bit : 0)); }
   void repeat() noexcept { set(bits() | repeats_bit); }
   void join_run() noexcept { set(bits() | in_run_bit); }
   void leave_run() noexcept { set(bits() & ~in_run_bit); }

@@ -97,11 +97,11 @@ class Table {
   }
 
   /// Starts fetching what firing this timer will read. A `Timer`'s callback nearly always uses the
-  /// object that holds it.
+  /// object that holds it. The slot may be free.
   void prefetch_for_firing(Slot slot) const noexcept {
     prefetch(callback(slot));
     if (slot < dense_) return;
-    if (status(slot).hashed()) return prefetch(&values_[slot - dense_]);
+    if (kind(slot) != TimerKind::object) return prefetch(&values_[slot - dense_]);
     const auto* holder = reinterpret_cast<const char*>(&name_of(slot).object_home());
     prefetch(holder);
     prefetch(holder + 64);

@@ -8,8 +8,8 @@
 
 namespace tickheap {
 
-/// Bytes that many connections can send at once without a copy each: an open file, or else a
-/// string.
+/// Bytes that many connections can send at once without a copy each (small ranges are copied): an
+/// open file, or else a string.
 struct Content {
   UniqueFd file;
   std::string bytes;
