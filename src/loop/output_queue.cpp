@@ -10,7 +10,7 @@ namespace {
 
 /// Up to here, a copy is cheaper than a system call of its own.
 constexpr std::uint64_t copy_limit = std::uint64_t{32} << 10;
-/// Up to here, reading a file is cheaper than `sendfile`.
+/// Up to here, a range of a file is read, so that it shares one write with what comes before.
 constexpr std::uint64_t read_limit = std::uint64_t{8} << 10;
 
 std::string_view bytes_of(const ContentRange& range, std::uint64_t length) {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include <tickheap/timer.hpp>
+#include <tickheap/periodic_timer.hpp>
 
 #include "support/allocation.hpp"
 #include "timer/fixture.hpp"
@@ -77,6 +77,23 @@ TEST_F(Memory, DoesNotGrowWhileDeadlinesFlipAndTimePasses) {
   const auto before = allocated_bytes();
   flip();
   EXPECT_EQ(allocated_bytes(), before);
+}
+
+TEST_F(Memory, StopsOnlyThePeriodicTimerThatCannotBeArmedAgain) {
+  std::size_t runs = 0;
+  std::vector<BasicPeriodicTimer<ManualQueue>> all;
+  for (int n = 1; n <= 300; ++n) {
+    all.emplace_back(timers).start_at(1s, n * 1s, [&] { ++runs; });  // each to a bucket of its own
+  }
+  timers.clock().advance(1s);
+  ASSERT_EQ(timers.tick(timers.now(), 1), 1U);
+  {
+    const FailAllocations failing(0);
+    EXPECT_THROW(timers.tick(), std::bad_alloc);
+  }
+  timers.tick();
+  EXPECT_EQ(runs, 299U);
+  EXPECT_EQ(timers.size(), 299U);
 }
 
 TEST_F(Memory, RefusesAnImpossibleReserve) {
