@@ -68,18 +68,6 @@ class Function<Result(Args...)> {
     return *this;
   }
 
-  /// Builds a plain callable in place, which is much cheaper than building it and moving it here.
-  template <class F,
-            class = std::enable_if_t<is_plain<F> && std::is_invocable_r_v<Result, F&, Args...>>>
-  Function& operator=(F callable) noexcept {
-    if (plain()) {
-      ::new (this) Function(callable);
-    } else {
-      *this = Function(callable);
-    }
-    return *this;
-  }
-
   ~Function() {
     if (!plain()) operations_->destroy(storage_);
   }
