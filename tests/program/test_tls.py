@@ -1,6 +1,6 @@
 import os
-import shutil
 import select
+import shutil
 import signal
 import socket
 import ssl
@@ -57,6 +57,7 @@ class Tls(ProgramTest):
         server.process.send_signal(signal.SIGCONT)
         self.assertEqual(arrivals.poll(15)[0][0], regular.fileno())
         self.assertEqual(read_reply(regular).body, b"hello")
+        self.assertTrue(storm[0].recv(1))
         self.assertTrue(storm[-1].recv(1))
 
     def test_old_versions_and_plain_text_are_refused(self):
