@@ -24,7 +24,7 @@ class Connection final : public TcpConnection, public Session {
   Endpoint peer_address() const override { return peer(); }
   TimePoint now() const override { return steady_now(); }
   void send(std::string_view bytes) override { write(bytes); }
-  void send(ContentRange range) override { write(std::move(range)); }
+  void send(ContentRange&& range) override { write(std::move(range)); }
   bool output_is_full() const override { return congested(); }
   void set_reading(bool reading) override { reading ? resume_reading() : pause_reading(); }
   void hang_up(CloseReason reason, bool expect_input) override { finish(reason, expect_input); }

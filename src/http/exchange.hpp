@@ -90,13 +90,13 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   Session* session = nullptr;
   const Route* route = nullptr;
   std::coroutine_handle<> reader;
+  TransferClock body_clock;  // from the end of a head that has a body
+  TimePoint body_paused_at;
 
   struct Progress {
     TimePoint started;
     TimePoint first_byte_by;  // the request had begun to arrive by then
-    TransferClock body_clock;
-    TimePoint body_paused_at;
-    int status = 0;  // once the reply has begun
+    int status = 0;           // once the reply has begun
     std::uint64_t body_bytes = 0;
     Framing framing = Framing::length;
     bool streaming = false;

@@ -70,9 +70,9 @@ std::size_t descriptors_to_keep(std::size_t loops) noexcept {
 /// Among many files each is cold, and its first bytes can be on their way during the `stat`.
 void prefetch_reply(const File& file) noexcept {
   constexpr std::size_t line = 64;
-  tickheap::detail::prefetch(file.validator_fields.data());
-  for (std::size_t at = 0; at < std::min(file.bytes.size(), 16 * line); at += line) {
-    tickheap::detail::prefetch(file.bytes.data() + at);
+  for (const std::string* text : {&file.fields, &file.bytes}) {
+    for (std::size_t at = 0; at < std::min(text->size(), 16 * line); at += line)
+      tickheap::detail::prefetch(text->data() + at);
   }
 }
 
@@ -83,9 +83,10 @@ FileCache::Version FileCache::Version::of(const struct stat& status) noexcept {
           nanoseconds(status.st_ctim)};
 }
 
-FileCache::FileCache(std::shared_ptr<const FileRoot> root, TimerQueue& timers, std::size_t loops,
-                     Callback free_descriptor)
+FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fields,
+                     TimerQueue& timers, std::size_t loops, Callback free_descriptor)
     : root_(std::move(root)),
+      common_fields_(std::move(common_fields)),
       free_descriptor_(std::move(free_descriptor)),
       most_bytes_(bytes_for_all_loops / loops),
       most_descriptors_(descriptors_to_keep(loops)),
@@ -147,8 +148,10 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
   file->modified = status.st_mtim;
   file->last_modified = std::min(status.st_mtim.tv_sec, now.tv_sec);
   file->media_type = media_type_of(path);
-  file->validator_fields = "ETag: " + file->etag +
-                           "\r\nLast-Modified: " + format_http_date(file->last_modified) + "\r\n";
+  file->fields = "ETag: " + file->etag +
+                 "\r\nLast-Modified: " + format_http_date(file->last_modified) + "\r\n" +
+                 common_fields_;
+  bytes_ += file->fields.capacity();
   if (is_settled(status.st_ctim, now)) version = loaded;
   return {Kind::file, file};
 }

@@ -24,7 +24,7 @@ struct File : Content {
   std::time_t last_modified = 0;  // never in the future
   std::string_view media_type;
   std::string etag;
-  std::string validator_fields;  // the ETag and Last-Modified lines
+  std::string fields;  // the lines that any reply with it has
 };
 
 /// What one loop knows of one served folder. An entry is checked with `stat` whenever the request
@@ -40,8 +40,8 @@ class FileCache {
 
   /// `free_descriptor` is asked to close something when descriptors run out. The limits on what is
   /// kept are shared among `loops` caches.
-  FileCache(std::shared_ptr<const FileRoot> root, TimerQueue& timers, std::size_t loops,
-            Callback free_descriptor);
+  FileCache(std::shared_ptr<const FileRoot> root, std::string common_fields, TimerQueue& timers,
+            std::size_t loops, Callback free_descriptor);
 
   /// What is at `path`, as of `not_before` or later. Valid until the next call.
   /// Pre: `FileRoot::is_public(path)`.
@@ -76,6 +76,7 @@ class FileCache {
   void clear() noexcept;
 
   const std::shared_ptr<const FileRoot> root_;
+  const std::string common_fields_;
   const Callback free_descriptor_;
   const std::size_t most_bytes_;
   const std::size_t most_descriptors_;

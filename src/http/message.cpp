@@ -90,17 +90,25 @@ HeadWriter::HeadWriter(Duration idle_timeout) : keep_alive_fields_("Connection: 
       "Keep-Alive: timeout=" + std::to_string(std::max<long>(seconds.count(), 0)) + "\r\n";
 }
 
-std::string_view HeadWriter::write(const Message& message, Framing framing, bool keep_alive) {
-  if (const std::time_t now = std::time(nullptr); now != date_second_) {
-    date_field_ = "\r\nDate: " + format_http_date(now) + "\r\n";
-    date_second_ = now;
-  }
-  const std::size_t room = fixed_room + message.fields.size() + message.media_type.size();
-  if (head_.size() < room) head_.resize(room);
-
+void HeadWriter::write_start(int status, std::time_t now) {
+  if (now != second_) date_ = format_http_date(now);
   Cursor out(head_.data());
-  out << "HTTP/1.1 " << static_cast<std::uint64_t>(message.status) << " "
-      << reason_phrase(message.status) << date_field_ << message.fields;
+  out << "HTTP/1.1 " << static_cast<std::uint64_t>(status) << " " << reason_phrase(status)
+      << "\r\nDate: " << date_ << "\r\n";
+  status_ = status;
+  second_ = now;
+  start_size_ = static_cast<std::size_t>(out.position() - head_.data());
+}
+
+std::string_view HeadWriter::write(const Message& message, Framing framing, bool keep_alive) {
+  const std::size_t room = fixed_room + message.content_fields.size() + message.fields.size() +
+                           message.media_type.size();
+  if (head_.size() < room) head_.resize(room);
+  if (const std::time_t now = std::time(nullptr); now != second_ || message.status != status_)
+    write_start(message.status, now);
+
+  Cursor out(head_.data() + start_size_);
+  out << message.content_fields << message.fields;
   if (message.may_have_body()) {
     if (!message.media_type.empty()) out << "Content-Type: " << message.media_type << "\r\n";
     if (framing == Framing::length) out << "Content-Length: " << message.length() << "\r\n";

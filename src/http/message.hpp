@@ -15,7 +15,8 @@ namespace tickheap::http::detail {
 struct Message {
   int status = 200;
   bool close = false;
-  std::string fields;  // whole lines
+  std::string fields;               // whole lines
+  std::string_view content_fields;  // more of them, kept alive by `content`
   std::string media_type;
   std::string body;
   ContentRange content;  // if set, instead of `body`
@@ -30,6 +31,7 @@ struct Message {
     status = 200;
     close = false;
     recycle(fields);
+    content_fields = {};
     media_type.clear();
     recycle(body);
     content = {};
@@ -47,10 +49,15 @@ class HeadWriter {
   std::string_view write(const Message& message, Framing framing, bool keep_alive);
 
  private:
+  void write_start(int status, std::time_t now);
+
   std::string keep_alive_fields_;
-  std::time_t date_second_ = -1;
-  std::string date_field_;
+  std::string date_;
   std::string head_;
+  // The status line and the date stay in `head_` for as long as they are right.
+  int status_ = 0;
+  std::time_t second_ = -1;
+  std::size_t start_size_ = 0;
 };
 
 }  // namespace tickheap::http::detail

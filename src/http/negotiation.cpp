@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <limits>
+#include <optional>
 
 #include "http/http_date.hpp"
 #include "http/syntax.hpp"
@@ -33,13 +34,13 @@ std::optional<std::uint64_t> parse_position(std::string_view text) noexcept {
 FileFields FileFields::of(std::span<const Field> headers) noexcept {
   FileFields fields;
   for (const auto& [name, value] : headers) {
-    if (equal_ignoring_case(name, "If-Match")) fields.if_match = value;
-    if (equal_ignoring_case(name, "If-None-Match")) fields.if_none_match = value;
-    if (equal_ignoring_case(name, "If-Modified-Since")) fields.if_modified_since = value;
-    if (equal_ignoring_case(name, "If-Unmodified-Since")) fields.if_unmodified_since = value;
-    if (equal_ignoring_case(name, "If-Range")) fields.if_range = value;
-    if (equal_ignoring_case(name, "Range")) fields.range = value;
-    if (equal_ignoring_case(name, "Accept-Encoding")) fields.accept_encoding = value;
+    if (equal_ignoring_case(name, "If-Match")) fields.if_match = &value;
+    if (equal_ignoring_case(name, "If-None-Match")) fields.if_none_match = &value;
+    if (equal_ignoring_case(name, "If-Modified-Since")) fields.if_modified_since = &value;
+    if (equal_ignoring_case(name, "If-Unmodified-Since")) fields.if_unmodified_since = &value;
+    if (equal_ignoring_case(name, "If-Range")) fields.if_range = &value;
+    if (equal_ignoring_case(name, "Range")) fields.range = &value;
+    if (equal_ignoring_case(name, "Accept-Encoding")) fields.accept_encoding = &value;
   }
   return fields;
 }

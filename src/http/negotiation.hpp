@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <ctime>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,15 +12,15 @@
 
 namespace tickheap::http::detail {
 
-/// The fields that matter, found in one pass.
+/// The fields that matter, found in one pass. Each is null or points into the request.
 struct FileFields {
-  std::optional<std::string_view> if_match;
-  std::optional<std::string_view> if_none_match;
-  std::optional<std::string_view> if_modified_since;
-  std::optional<std::string_view> if_unmodified_since;
-  std::optional<std::string_view> if_range;
-  std::optional<std::string_view> range;
-  std::optional<std::string_view> accept_encoding;
+  const std::string_view* if_match = nullptr;
+  const std::string_view* if_none_match = nullptr;
+  const std::string_view* if_modified_since = nullptr;
+  const std::string_view* if_unmodified_since = nullptr;
+  const std::string_view* if_range = nullptr;
+  const std::string_view* range = nullptr;
+  const std::string_view* accept_encoding = nullptr;
 
   static FileFields of(std::span<const Field> headers) noexcept;
 };

@@ -8,11 +8,18 @@
 namespace tickheap::http::detail {
 namespace {
 
-constexpr bool is_ascii(char c) noexcept { return static_cast<unsigned char>(c) < 0x80; }
+constexpr bool is_target_char(char c) noexcept { return c != ' ' && !is_control(c); }
 
-constexpr bool is_version(std::string_view text) noexcept {
-  return text.size() == 8 && text.starts_with("HTTP/") && is_digit(text[5]) && text[6] == '.' &&
-         is_digit(text[7]);
+/// Within a path's segment, and no escape.
+constexpr bool is_plain(char c) noexcept { return c != '/' && c != '?' && c != '#' && c != '%'; }
+
+constexpr std::size_t version_size = 8;
+
+/// Whether it is something, a space, and HTTP with any version.
+constexpr bool ends_with_version(std::string_view text) noexcept {
+  if (text.size() <= version_size + 1) return false;
+  text.remove_prefix(text.size() - version_size - 1);
+  return text.starts_with(" HTTP/") && is_digit(text[6]) && text[7] == '.' && is_digit(text[8]);
 }
 
 bool lists_word(std::string_view list, std::string_view word) noexcept {
@@ -34,35 +41,25 @@ bool remove_scheme(std::string_view& target) noexcept {
 }  // namespace
 
 bool RequestParser::take_request_line(std::string_view line) {
-  std::string_view version = line.substr(0, line.size() - 2);
-  const std::string_view method = take_until(version, ' ');
-  const std::string_view target = take_until(version, ' ');
-  if (!is_token(method) || target.empty() || !is_version(version)) {
-    return refuse(400,
-                  "the request line must be METHOD TARGET HTTP/1.1, with no space in the target");
-  }
+  std::string_view target = line.substr(0, line.size() - 2);
+  const std::string_view method = take_while(target, token_chars);
+  if (!take_mark(target, ' ') || !ends_with_version(target))
+    return refuse(400, "the request line must be METHOD TARGET HTTP/1.1");
+  const std::string_view version = target.substr(target.size() - version_size);
+  target.remove_suffix(version_size + 1);
   method_ = span_of(method);
   target_ = span_of(target);
   version_ = span_of(version);
   stage_ = Stage::header;
   if (target.size() > limits_.max_target) return refuse(414, "the target is too long");
+  if (!std::ranges::all_of(target, is_target_char))
+    return refuse(400, "the target may have no space or control character");
   if (version != "HTTP/1.1" && version != "HTTP/1.0")
     return refuse(505, "only HTTP/1.0 and 1.1 are spoken");
   if (std::ranges::any_of(method, [](char c) { return c >= 'a' && c <= 'z'; })) {
     return refuse(400, "the method must be in capitals");
   }
-  if (method == "CONNECT") return refuse(501, "this server is not a proxy");
-  // Versions of llhttp know different methods, and none changes the framing. The router judges it.
-  if (method != "GET") {
-    if (!feed("GET")) return false;
-    line.remove_prefix(method.size());
-  }
-  if (std::ranges::all_of(target, is_ascii)) return feed(line);
-
-  // Some clients send other scripts unescaped, which llhttp would refuse.
-  std::string escaped;
-  append_percent_encoded(escaped, line, is_ascii);
-  return feed(escaped);
+  return method != "CONNECT" || refuse(501, "this server is not a proxy");
 }
 
 bool RequestParser::check_fields() noexcept {
@@ -105,36 +102,47 @@ bool RequestParser::read_target() {
     request_.path_ = rest;
     return request_.method_ == "OPTIONS" || refuse(400, "only OPTIONS may have the target *");
   }
-  rest = take_until(rest, '#');
-  std::string_view path = take_until(rest, '?');
-  request_.query_ = rest;
-  if (path.starts_with('/')) return read_path(path);
+  if (!rest.starts_with('/') && !read_origin(rest)) return false;
 
-  if (!remove_scheme(path)) return refuse(400, "the target must start with / or http://");
-  request_.host_ = path.substr(0, path.find('/'));
-  path.remove_prefix(request_.host_.size());
-  if (request_.host_.empty() || !is_authority(request_.host_))
-    return refuse(400, "the target has a bad host");
-  return read_path(path.empty() ? "/" : path);
+  const char* const start = rest.data();
+  bool has_escapes = false;
+  bool has_odd_segment = rest.empty() || rest.front() != '/';
+  while (take_mark(rest, '/')) {
+    const char* const segment = rest.data();
+    for (take_while(rest, is_plain); take_mark(rest, '%'); take_while(rest, is_plain))
+      has_escapes = true;
+    request_.segments_.emplace_back(segment, rest.data());
+    has_odd_segment = has_odd_segment || segment == rest.data() || *segment == '.';
+  }
+  request_.path_ = {start, rest.data()};
+  if (request_.path_.empty()) {
+    request_.path_ = "/";
+    request_.segments_.push_back(request_.path_.substr(1));
+  }
+  has_plain_path_ = !has_escapes && !has_odd_segment;
+  if (take_mark(rest, '?')) request_.query_ = take_until(rest, '#');
+  return !has_escapes || decode_path();
 }
 
-bool RequestParser::read_path(std::string_view raw) {
-  const bool has_escapes = raw.find('%') != std::string_view::npos;
-  if (has_escapes) decoded_path_.reserve(raw.size());  // so that views of it stay valid
-  for (std::size_t start = 1; start <= raw.size();) {
-    std::string_view segment = raw.substr(start, raw.find('/', start) - start);
-    start += segment.size() + 1;
-    if (has_escapes) {
-      const std::size_t decoded_start = (decoded_path_ += '/').size();
-      if (!append_percent_decoded(decoded_path_, segment)) {
-        return refuse(400, "a % in the path must start an escape; write a real one as %25");
-      }
-      segment = std::string_view(decoded_path_).substr(decoded_start);
-      if (segment.find('\0') != std::string_view::npos) return refuse(400, "the path has a NUL");
-    }
-    request_.segments_.push_back(segment);
+/// Removes the scheme and the host of an absolute target.
+bool RequestParser::read_origin(std::string_view& target) noexcept {
+  if (!remove_scheme(target)) return refuse(400, "the target must start with / or http://");
+  request_.host_ = target.substr(0, target.find_first_of("/?#"));
+  target.remove_prefix(request_.host_.size());
+  return (!request_.host_.empty() && is_authority(request_.host_)) ||
+         refuse(400, "the target has a bad host");
+}
+
+bool RequestParser::decode_path() {
+  decoded_path_.reserve(request_.path_.size());  // so that views of it stay valid
+  for (std::string_view& segment : request_.segments_) {
+    const std::size_t start = (decoded_path_ += '/').size();
+    if (!append_percent_decoded(decoded_path_, segment))
+      return refuse(400, "a % in the path must start an escape; write a real one as %25");
+    segment = std::string_view(decoded_path_).substr(start);
+    if (segment.find('\0') != std::string_view::npos) return refuse(400, "the path has a NUL");
   }
-  request_.path_ = has_escapes ? decoded_path_ : raw;
+  request_.path_ = decoded_path_;
   return true;
 }
 

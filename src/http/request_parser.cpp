@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "http/syntax.hpp"
 
@@ -14,12 +15,11 @@ constexpr std::size_t longest_chunk_line = 1024;
 /// Room in the request line for the method and the version.
 constexpr std::size_t around_target = 64;
 constexpr std::string_view line_end = "\r\n";
+constexpr const char* bad_line_end =
+    "each line must end with CR LF, and have no other CR (with nc, use -C)";
 
 bool remove_token(std::string_view& text) noexcept {
-  const auto size =
-      static_cast<std::size_t>(std::ranges::find_if_not(text, is_token_char) - text.begin());
-  text.remove_prefix(size);
-  return size > 0;
+  return !take_while(text, token_chars).empty();
 }
 
 bool remove_quoted_string(std::string_view& text) noexcept {
@@ -78,24 +78,29 @@ RequestParser::RequestParser(Request& request, const Limits& limits) noexcept
     : request_(request), limits_(limits) {
   llhttp_init(&llhttp_, HTTP_REQUEST, &callbacks());
   llhttp_.data = this;
+  feed("GET / HTTP/1.1\r\n");
+  before_fields_ = llhttp_;
 }
 
 void RequestParser::reset() noexcept {
-  llhttp_reset(&llhttp_);
+  llhttp_ = before_fields_;
   stage_ = Stage::request_line;
-  keep_alive_ = chunked_ = has_body_ = expects_continue_ = false;
-  announced_ = line_start_ = 0;
+  keep_alive_ = chunked_ = has_body_ = expects_continue_ = has_plain_path_ = false;
+  announced_ = unfinished_ = 0;
   method_ = target_ = version_ = {};
   fields_.clear();
   for (std::string* text : {&head_, &tail_, &decoded_path_, &request_.body_}) recycle(*text);
-  request_.method_ = request_.target_ = request_.version_ = {};
-  request_.path_ = request_.query_ = request_.host_ = {};
+  for (std::string_view* text : {&request_.method_, &request_.target_, &request_.version_,
+                                 &request_.path_, &request_.query_, &request_.host_}) {
+    *text = {};
+  }
   request_.segments_.clear();
   request_.headers_.clear();
   request_.trailers_.clear();
 }
 
 RequestParser::Step RequestParser::parse(std::string_view& input) {
+  if (stage_ <= Stage::header) return parse_head(input);
   while (!input.empty() && !complete()) {
     if (stage_ == Stage::data) {
       piece_ = input.substr(0, std::min<std::uint64_t>(data_left_, input.size()));
@@ -104,30 +109,49 @@ RequestParser::Step RequestParser::parse(std::string_view& input) {
       if (data_left_ == 0) stage_ = chunked_ ? Stage::chunk_end : Stage::complete;
       return feed(piece_) ? Step::body : Step::refused;
     }
-    if (head_.empty() && !is_token_char(input.front())) {
-      refuse(400, "this is not an HTTP request; if it is TLS, this port does not speak it");
-      return Step::refused;
-    }
-    const std::size_t newline = input.find('\n');
-    const std::string_view part =
-        input.substr(0, newline == std::string_view::npos ? newline : newline + 1);
-    if (!fits(part.size())) return Step::refused;
-    buffer().append(part);
-    input.remove_prefix(part.size());
-    if (newline == std::string_view::npos) break;
-
+    if (!gather_line(input, tail_)) return Step::refused;
+    if (line_.empty()) break;
     const Stage before = stage_;
-    if (!take_line(std::string_view(buffer()).substr(line_start_))) return Step::refused;
-    if (before == Stage::chunk_size || before == Stage::chunk_end) tail_.clear();
-    line_start_ = buffer().size();
-    if (before == Stage::header && stage_ != Stage::header) return Step::head;
+    if (!take_line_of_body(line_)) return Step::refused;
+    if (before != Stage::trailer) tail_.clear();
     if (before == Stage::chunk_size) break;  // so that the caller sees `announced` grow
   }
   return Step::more;
 }
 
-bool RequestParser::fits(std::size_t more) noexcept {
-  const std::size_t size = buffer().size() + more;
+RequestParser::Step RequestParser::parse_head(std::string_view& input) {
+  if (head_.empty() && !input.empty() && !is_token_char(input.front())) {
+    refuse(400, "this is not an HTTP request; if it is TLS, this port does not speak it");
+    return Step::refused;
+  }
+  while (gather_line(input, head_)) {
+    if (line_.empty()) return Step::more;
+    if (stage_ == Stage::header && line_.size() == line_end.size())
+      return end_head(line_) ? Step::head : Step::refused;
+    if (!(stage_ == Stage::header ? take_field(line_) : take_request_line(line_))) break;
+  }
+  return Step::refused;
+}
+
+inline bool RequestParser::gather_line(std::string_view& input, std::string& buffer) {
+  const std::size_t newline = input.starts_with(line_end) ? 1 : input.find('\n');
+  const bool ends_line = newline != std::string_view::npos;
+  const std::string_view part(input.data(), ends_line ? newline + 1 : input.size());
+  if (!fits(buffer.size() + part.size())) return false;
+  input.remove_prefix(part.size());
+  line_start_ = buffer.size() - unfinished_;
+  buffer.append(part);
+  if (!ends_line) {
+    unfinished_ += part.size();
+    line_ = {};
+    return true;
+  }
+  // Reading the copy would have to wait for it to land.
+  line_ = std::exchange(unfinished_, 0) == 0 ? part : std::string_view(buffer).substr(line_start_);
+  return line_.ends_with(line_end) || refuse(400, bad_line_end);
+}
+
+inline bool RequestParser::fits(std::size_t size) noexcept {
   switch (stage_) {
     case Stage::request_line:
       return size <= limits_.max_target + around_target || refuse(414, "the target is too long");
@@ -140,13 +164,8 @@ bool RequestParser::fits(std::size_t more) noexcept {
   }
 }
 
-bool RequestParser::take_line(std::string_view line) {
-  if (line.size() < 2 || line.find('\r') != line.size() - 2) {
-    return refuse(400, "each line must end with CR LF, and have no other CR (with nc, use -C)");
-  }
+bool RequestParser::take_line_of_body(std::string_view line) {
   switch (stage_) {
-    case Stage::request_line: return take_request_line(line);
-    case Stage::header: return line == line_end ? end_head(line) : take_field(line);
     case Stage::trailer: return line == line_end ? end_trailers(line) : take_field(line);
     case Stage::chunk_size: return take_chunk_size(line);
     default: stage_ = Stage::chunk_size; return feed(line);
@@ -154,6 +173,7 @@ bool RequestParser::take_line(std::string_view line) {
 }
 
 bool RequestParser::take_field(std::string_view line) {
+  if (line.find('\r') != line.size() - line_end.size()) return refuse(400, bad_line_end);
   if (is_blank(line.front())) return refuse(400, "a field may not be folded over lines");
   if (line.front() == ':') return refuse(400, "a field has no name");
   if (fields_.size() == limits_.max_fields) return refuse(431, "there are too many fields");
@@ -215,8 +235,9 @@ void RequestParser::publish_fields(const std::string& buffer, std::vector<Field>
     fields.push_back({field.name.in(buffer), field.value.in(buffer)});
 }
 
-RequestParser::Span RequestParser::span_of(std::string_view text) noexcept {
-  return {static_cast<std::uint32_t>(text.data() - buffer().data()),
+RequestParser::Span RequestParser::span_of(std::string_view text) const noexcept {
+  const auto in_line = static_cast<std::size_t>(text.data() - line_.data());
+  return {static_cast<std::uint32_t>(line_start_ + in_line),
           static_cast<std::uint32_t>(text.size())};
 }
 

@@ -43,10 +43,17 @@ void Router::add(std::string_view method, std::string_view pattern, Route&& rout
     if (!*next) *next = std::make_unique<Node>();
     node = next->get();
   }
-  if (!node->routes.try_emplace(std::string(method), std::move(route)).second)
-    refuse("it is taken");
+  if (node->route_for(method) != nullptr) refuse("it is taken");
+  node->routes.emplace_back(method, std::move(route));
   routed_methods_.emplace(method);
   known_methods_.emplace(method);
+}
+
+const Route* Router::Node::route_for(std::string_view method) const noexcept {
+  for (const auto& [name, route] : routes) {
+    if (name == method) return &route;
+  }
+  return nullptr;
 }
 
 template <class Accept>
@@ -70,9 +77,9 @@ const Route& Router::find(Request& request) const {
   const Route* found = &unrouted_;
   request.params_.clear();
   search(root_, request, 0, [&](const Node& node) {
-    auto route = node.routes.find(request.method_);
-    if (route == node.routes.end() && request.method_ == "HEAD") route = node.routes.find("GET");
-    if (route != node.routes.end()) found = &route->second;
+    const Route* route = node.route_for(request.method_);
+    if (route == nullptr && request.method_ == "HEAD") route = node.route_for("GET");
+    if (route != nullptr) found = route;
     return found != &unrouted_;
   });
   for (std::size_t i = 0; i < request.params_.size(); ++i)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -39,7 +40,9 @@ class Router {
     std::map<std::string, std::unique_ptr<Node>, std::less<>> literals;
     std::unique_ptr<Node> param;
     std::unique_ptr<Node> rest;
-    std::map<std::string, Route, std::less<>> routes;  // by method
+    std::list<std::pair<std::string, Route>> routes;  // by method
+
+    const Route* route_for(std::string_view method) const noexcept;
   };
 
   /// Offers `accept` each node that matches the path from segment `depth` on, the best first, until

@@ -132,6 +132,7 @@ void Server::serve_files(std::string_view prefix, const std::filesystem::path& f
   const std::size_t cache_index = state_->workers.front().context.file_caches.size();
   const auto files =
       std::make_shared<const detail::StaticFiles>(prefix, root, cache_index, options);
+  const std::string fields = detail::StaticFiles::common_fields(options);
   const auto handler = [files](Request& request, Response& response) {
     files->serve(request, response);
   };
@@ -139,9 +140,9 @@ void Server::serve_files(std::string_view prefix, const std::filesystem::path& f
   if (!prefix.empty()) state_->router.add("GET", prefix, {handler, {}, false});
   for (std::size_t index = 0; index < state_->workers.size(); ++index) {
     auto& worker = state_->workers[index];
-    worker.context.file_caches.push_back(
-        std::make_unique<detail::FileCache>(root, worker.loop.timers(), state_->workers.size(),
-                                            [this, index] { state_->tcp->evict_one(index); }));
+    worker.context.file_caches.push_back(std::make_unique<detail::FileCache>(
+        root, fields, worker.loop.timers(), state_->workers.size(),
+        [this, index] { state_->tcp->evict_one(index); }));
   }
 }
 

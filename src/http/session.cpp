@@ -48,8 +48,7 @@ void Session::sync() {
   if (!std::exchange(deadline_changed_, false) || phase_ == Phase::linger) return;
   Duration timeout = timeout_of_phase();
   if (phase_ == Phase::body && timeout > Duration::zero()) {
-    timeout =
-        std::max(time_until(exchange_->progress.body_clock.deadline(), context_.now), Duration(1));
+    timeout = std::max(time_until(exchange_->body_clock.deadline(), context_.now), Duration(1));
   }
   set_reading(is_reading());
   set_deadline(rule_for(phase_), timeout, context_.now);
@@ -104,14 +103,13 @@ void Session::head_arrived() {
   if (exchange_->parser.complete()) return start_handler();
   if (exchange_->parser.expects_continue()) send("HTTP/1.1 100 Continue\r\n\r\n");
   enter(Phase::body);
-  exchange_->progress.body_clock = {timeout_of_phase(), context_.options.timeouts.min_rate,
-                                    context_.now};
+  exchange_->body_clock = {timeout_of_phase(), context_.options.timeouts.min_rate, context_.now};
   if (exchange_->route->options.stream_body) start_handler();
 }
 
 void Session::body_progressed(std::size_t bytes, bool has_piece) {
   Exchange& exchange = *exchange_;
-  exchange.progress.body_clock.progress(bytes, context_.now);
+  exchange.body_clock.progress(bytes, context_.now);
   deadline_changed_ = true;
   if (has_piece) exchange.append_body(exchange.parser.piece());
   if (!has_piece && !exchange.parser.complete()) return;
@@ -129,7 +127,7 @@ void Session::start_handler() {
 }
 
 void Session::wait_for_handler() {
-  exchange_->progress.body_paused_at = context_.now;
+  exchange_->body_paused_at = context_.now;
   enter(exchange_->progress.status == 0 ? Phase::handler : Phase::writing);
   exchange_->set_deadline(timeout_end(context_.now, timeout_of_phase()));
 }
@@ -137,7 +135,7 @@ void Session::wait_for_handler() {
 void Session::body_wanted() {
   if (phase_ != Phase::handler && phase_ != Phase::writing) return;
   context_.now = now();
-  exchange_->progress.body_clock.excuse(context_.now - exchange_->progress.body_paused_at);
+  exchange_->body_clock.excuse(context_.now - exchange_->body_paused_at);
   enter(Phase::body);
   sync();
 }
@@ -151,8 +149,7 @@ void Session::input_ended() {
 void Session::deadline_passed(Duration late) {
   context_.now = now();
   if (phase_ == Phase::body && output_is_full()) {  // we are not reading, so the wait is our own
-    exchange_->progress.body_clock = {timeout_of_phase(), context_.options.timeouts.min_rate,
-                                      context_.now};
+    exchange_->body_clock = {timeout_of_phase(), context_.options.timeouts.min_rate, context_.now};
     deadline_changed_ = true;
     return sync();
   }
@@ -164,7 +161,7 @@ void Session::deadline_passed(Duration late) {
     drop(context_.shutting_down ? closed::shutdown : rule.reason, false);
   } else if (phase_ == Phase::handler) {
     send_error(rule.status, "the handler took too long");
-  } else if (phase_ == Phase::body && exchange_->progress.body_clock.too_slow()) {
+  } else if (phase_ == Phase::body && exchange_->body_clock.too_slow()) {
     refuse({rule.status, "the body came too slowly"}, closed::too_slow);
   } else {
     refuse({rule.status, "the request did not arrive in time"}, rule.reason);

@@ -49,7 +49,7 @@ class Session {
 
   virtual TimePoint now() const = 0;
   virtual void send(std::string_view bytes) = 0;
-  virtual void send(ContentRange range) = 0;
+  virtual void send(ContentRange&& range) = 0;
   virtual bool output_is_full() const = 0;
   virtual void set_reading(bool reading) = 0;
   /// Replaces the deadline. A timeout of zero is none.

@@ -36,7 +36,6 @@ void redirect_to_folder(const Request& request, Response& response) {
 }
 
 bool has_escaped_slash(std::string_view target) noexcept {
-  if (target.find('%') == std::string_view::npos) return false;
   target = take_until(target, '?');
   return target.find("%2F") != std::string_view::npos ||
          target.find("%2f") != std::string_view::npos;
@@ -57,15 +56,18 @@ StaticFiles::StaticFiles(std::string_view prefix, std::shared_ptr<const FileRoot
     : prefix_size_(prefix.size()),
       root_(std::move(root)),
       cache_index_(cache_index),
-      list_folders_(options.list_folders),
-      common_fields_(
-          "Accept-Ranges: bytes\r\nVary: Accept-Encoding\r\nX-Content-Type-Options: nosniff\r\n") {
+      list_folders_(options.list_folders) {
   if (prefix.find("/:") != std::string_view::npos)
     throw std::invalid_argument("a prefix cannot have a parameter");
+}
+
+std::string StaticFiles::common_fields(const FileOptions& options) {
   if (!is_field_value(options.cache_control))
     throw std::invalid_argument("cache_control has a control character");
-  if (!options.cache_control.empty())
-    common_fields_ += "Cache-Control: " + options.cache_control + "\r\n";
+  std::string fields =
+      "Accept-Ranges: bytes\r\nVary: Accept-Encoding\r\nX-Content-Type-Options: nosniff\r\n";
+  if (!options.cache_control.empty()) fields += "Cache-Control: " + options.cache_control + "\r\n";
+  return fields;
 }
 
 const FileCache::Found& StaticFiles::find(Exchange& exchange, std::string_view path) const {
@@ -76,13 +78,15 @@ void StaticFiles::serve(Request& request, Response& response) const {
   Exchange& exchange = Exchange::of(request);
   const std::string_view path = request.path().substr(prefix_size_);
   if (path.empty()) return redirect_to_folder(request, response);
-  // Each file has one spelling, so that a route, or a proxy's rule, for its path cannot be got
-  // round.
-  if (!FileRoot::is_public(path) || has_escaped_slash(request.target()))
-    return fail(exchange, Kind::missing);
-  if (path.find("//") != std::string_view::npos)
-    return redirect_to(request, response, std::string(request.path()));
-  if (path.back() == '/') return serve_index(exchange, path);
+  if (!exchange.parser.has_plain_path()) {
+    // Each file has one spelling, so that a route, or a proxy's rule, for its path cannot be got
+    // round.
+    if (!FileRoot::is_public(path) || has_escaped_slash(request.target()))
+      return fail(exchange, Kind::missing);
+    if (path.find("//") != std::string_view::npos)
+      return redirect_to(request, response, std::string(request.path()));
+    if (path.back() == '/') return serve_index(exchange, path);
+  }
   const FileCache::Found& found = find(exchange, path);
   if (found.kind == Kind::file) return serve_file(exchange, path, found.file);
   if (found.kind == Kind::folder) return redirect_to_folder(request, response);
@@ -148,9 +152,9 @@ void StaticFiles::serve_file(Exchange& exchange, std::string_view path,
 
   message.status = range.status;
   message.media_type = media_type;
-  message.fields.append(file->validator_fields).append(common_fields_);
-  if (range.status == 304) return;
-  if (!coding.empty()) message.fields.append("Content-Encoding: ").append(coding).append("\r\n");
+  message.content_fields = file->fields;
+  if (!coding.empty() && range.status != 304)
+    message.fields.append("Content-Encoding: ").append(coding).append("\r\n");
   if (range.status == 206) {
     message.fields.append("Content-Range: bytes ").append(std::to_string(range.offset)).append("-");
     message.fields.append(std::to_string(range.offset + range.length - 1)).append("/");

@@ -17,6 +17,9 @@ class StaticFiles {
   StaticFiles(std::string_view prefix, std::shared_ptr<const FileRoot> root,
               std::size_t cache_index, const FileOptions& options);
 
+  /// The field lines that every file is sent with.
+  static std::string common_fields(const FileOptions& options);
+
   void serve(Request& request, Response& response) const;
 
  private:
@@ -32,7 +35,6 @@ class StaticFiles {
   std::shared_ptr<const FileRoot> root_;
   std::size_t cache_index_;
   bool list_folders_;
-  std::string common_fields_;
 };
 
 }  // namespace tickheap::http::detail

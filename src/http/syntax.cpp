@@ -6,18 +6,14 @@ namespace tickheap::http::detail {
 
 bool is_authority(std::string_view text) noexcept {
   static constexpr CharSet name_chars(".-_~%!$&'()*+,;=");
-  const auto skip = [&text](auto allowed) {
-    while (!text.empty() && allowed(text.front())) text.remove_prefix(1);
-  };
-  if (text.starts_with('[') && !text.starts_with("[]")) {
-    text.remove_prefix(1);
-    skip([](char c) { return name_chars(c) || c == ':'; });
-    if (!text.starts_with(']')) return false;
-    text.remove_prefix(1);
+  if (take_mark(text, '[')) {
+    const auto address = take_while(text, [](char c) { return name_chars(c) || c == ':'; });
+    if (address.empty() || !take_mark(text, ']')) return false;
   } else {
-    skip([](char c) { return name_chars(c); });
+    take_while(text, name_chars);
   }
-  return text.empty() || (text.front() == ':' && std::ranges::all_of(text.substr(1), is_digit));
+  if (take_mark(text, ':')) take_while(text, is_digit);
+  return text.empty();
 }
 
 bool append_percent_decoded(std::string& out, std::string_view text) {

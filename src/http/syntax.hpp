@@ -72,6 +72,23 @@ constexpr std::string_view take_until(std::string_view& text, char separator) no
   return taken;
 }
 
+/// Removes and returns the characters at the front that `wanted` accepts.
+template <class Wanted>
+constexpr std::string_view take_while(std::string_view& text, const Wanted& wanted) noexcept {
+  std::size_t size = 0;
+  while (size < text.size() && wanted(text[size])) ++size;
+  const std::string_view taken(text.data(), size);
+  text.remove_prefix(size);
+  return taken;
+}
+
+/// Removes `mark` if it comes first.
+constexpr bool take_mark(std::string_view& text, char mark) noexcept {
+  if (!text.starts_with(mark)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
 inline std::optional<std::string_view> find_field(std::span<const Field> fields,
                                                   std::string_view name) noexcept {
   for (const Field& field : fields) {

@@ -19,7 +19,7 @@ std::string_view bytes_of(const ContentRange& range, std::uint64_t length) {
 
 }  // namespace
 
-void OutputQueue::append(ContentRange range) {
+void OutputQueue::append(ContentRange&& range) {
   if (!range.content->file) range.length = bytes_of(range, range.length).size();
   if (range.content->file && range.length <= read_limit && copied() <= copy_limit)
     read_from_file(range);

@@ -20,7 +20,7 @@ class OutputQueue {
   std::size_t capacity() const noexcept { return bytes_.capacity(); }
 
   void append(std::string_view bytes) { bytes_.append(bytes); }
-  void append(ContentRange range);
+  void append(ContentRange&& range);
 
   /// Makes one write, of at most `limit` bytes. Pre: not empty.
   Transfer send_some(Socket& socket, std::size_t limit);

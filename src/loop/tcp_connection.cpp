@@ -173,19 +173,23 @@ bool TcpConnection::has_output() const noexcept {
 }
 
 template <class Output>
-bool TcpConnection::enqueue(Output output) {
-  if (is_open() && buffers().output.copied() > shard_.options().max_buffered)
-    abort(closed::overflow);
+bool TcpConnection::enqueue(Output& output) {
   if (!is_open()) return false;
-  buffers_->output.append(std::move(output));
+  detail::OutputQueue& queue = buffers().output;
+  const TcpOptions& options = shard_.options();
+  if (queue.copied() > options.max_buffered) {
+    abort(closed::overflow);
+    return false;
+  }
+  queue.append(std::move(output));
   request_service();
-  if (!congested()) return true;
+  if (queue.size() <= options.high_water) return true;
   owes_drain_ = true;
   return false;
 }
 
 bool TcpConnection::write(std::string_view bytes) { return enqueue(bytes); }
-bool TcpConnection::write(ContentRange range) { return enqueue(std::move(range)); }
+bool TcpConnection::write(ContentRange range) { return enqueue(range); }
 
 void TcpConnection::flush() {
   if (has_output()) {

@@ -90,7 +90,7 @@ class FakeConnection final : public http::detail::Session {
   Endpoint peer_address() const override { return {}; }
   TimePoint now() const override { return server_.now; }
   void send(std::string_view bytes) override { output += bytes; }
-  void send(ContentRange range) override {
+  void send(ContentRange&& range) override {
     output.append(range.content->bytes, range.offset, range.length);
   }
   bool output_is_full() const override { return output.size() > 65'536; }

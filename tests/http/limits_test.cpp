@@ -156,7 +156,7 @@ TEST_F(Limits, OfTheFileCache) {
     std::ofstream(folder.path() / std::to_string(n)) << std::string(largest, 'x');
   }
   std::ofstream(folder.path() / "larger") << std::string(largest + 1, 'x');
-  FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), server.loop.timers(),
+  FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "", server.loop.timers(),
                   loops, [] {});
   const auto file = [&](const std::string& name) { return cache.find("/" + name, never).file; };
 

@@ -50,6 +50,26 @@ TEST_F(Parsing, AcceptsAbsoluteTargetsAndOtherScripts) {
   EXPECT_EQ(verdict(request_for("http://example.test?q")).body, "hello");
 }
 
+TEST_F(Parsing, JudgesEveryByteInEachPartOfATarget) {
+  for (const std::string start : {"/show/a", "/show/?a", "/show/#a", "http://h/show/a"}) {
+    for (int byte = 0; byte < 256; ++byte) {
+      const bool is_bad = byte <= ' ' || byte == 0x7f || (byte == '%' && start.ends_with("/a"));
+      EXPECT_EQ(verdict(post(start + static_cast<char>(byte) + "z", 0)).status, is_bad ? 400 : 200)
+          << start << byte;
+    }
+  }
+}
+
+TEST_F(Parsing, EndsThePathAtAQueryOrAFragment) {
+  for (const auto& [target, path] :
+       {std::pair("/show/a%2Fb%3F/?c/%", "/show/a/b?/"), std::pair("/show/a#b?c/%", "/show/a"),
+        std::pair("http://h/show//?/", "/show//")}) {
+    EXPECT_TRUE(verdict(post(target, 0)).body.find("|"s + path + "||") != std::string::npos)
+        << target;
+  }
+  EXPECT_EQ(verdict(request_for("http://example.test#/a")).body, "hello");
+}
+
 TEST_F(Parsing, IgnoresAnOfferToUpgrade) {
   EXPECT_EQ(verdict(post("/", 2, "Connection: Upgrade\r\nUpgrade: h2c\r\n") + "ok").body, "ok");
 }

@@ -119,7 +119,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool has_output() const noexcept;
   void half_close();
   template <class Output>
-  bool enqueue(Output output);
+  bool enqueue(Output& output);
   void fail(detail::Transfer::Status status);
   void end(CloseReason reason, bool reset);
   detail::ConnectionBuffers& buffers();
