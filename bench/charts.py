@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+import http_load
 import http_plan
 import http_report
 import timer_plan
@@ -64,7 +65,7 @@ def timers(results: Results, folder: Path) -> None:
 
 def http(results: Results, folder: Path) -> None:
     figure, axes = panels("Server CPU per request in µs, and the cost of idle connections (less is better)", 2, 4, 4)
-    names = [*http_plan.FILE_SERVERS, "floor"]
+    names = [*http_load.FILE_SERVERS, "floor"]
     for index, load in enumerate(http_plan.MAIN):
         bars(axes[index], load, names, [http_report.cpu(results, load, name) for name in names], index % 4 == 0)
     for index, (title, what) in enumerate([("bytes per idle connection", "bytes_per_connection"),

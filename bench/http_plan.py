@@ -1,25 +1,20 @@
 """Which HTTP measurements each mode takes, and how one is taken."""
 
-import http.client
 import json
 import re
 import resource
 import signal
-import ssl
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 
+from http_load import FILE_SERVERS, FILES, Load, apply_load, fetch, wrk
 from http_servers import LOAD_CORE, Running, Setting, running
 from results import Figures, Key
 
-PEERS = ["nginx", "h2o", "lighttpd"]
-FILE_SERVERS = ["tickheap", *PEERS]
 LIBRARIES = ["tickheap::http", "cpp-httplib"]
-FILES = 10_000
 
 BROWSER = {
     "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/130.0.0.0",
@@ -28,23 +23,6 @@ BROWSER = {
     "Referer": "http://127.0.0.1/index.html", "Cookie": "session=" + "c" * 200, "Connection": "keep-alive",
     "Sec-Fetch-Dest": "document", "Sec-Fetch-Mode": "navigate", "Sec-Fetch-Site": "same-origin",
 }
-
-
-@dataclass
-class Load:
-    """One kind of request, what must come back, and who is asked."""
-
-    servers: list[str] = field(default_factory=lambda: FILE_SERVERS)
-    path: str = "/1k.bin"
-    status: int = 200
-    size: int | None = 1024
-    connections: int = 100
-    headers: dict[str, str] = field(default_factory=dict)
-    pipelined: int = 1
-    upload: int = 0
-    tls: bool = False
-    threads: int = 1
-
 
 MAIN = {
     "1 KiB": Load([*FILE_SERVERS, "floor"]),
@@ -110,59 +88,6 @@ def prepare(work: Path) -> None:
                    "-keyout key.pem -out cert.pem".split(), cwd=work, check=True, capture_output=True)
 
 
-def fetch(server: Running, load: Load, headers: dict[str, str]) -> tuple[http.client.HTTPResponse, bytes]:
-    client = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
-    if load.tls:
-        client = http.client.HTTPSConnection("127.0.0.1", server.port, context=ssl._create_unverified_context())
-    client.request("POST" if load.upload else "GET", load.path, b"u" * load.upload or None, headers)
-    reply = client.getresponse()
-    return reply, reply.read()
-
-
-@contextmanager
-def wrk(server: Running, load: Load, headers: dict[str, str], seconds: int,
-        work: Path) -> Iterator["subprocess.Popen[str]"]:
-    paths = f'"/many/" .. (i * 7919 % {FILES})' if load.path == "/many/0" else f'"{load.path}"'
-    method, body = ("POST", f'string.rep("u", {load.upload})') if load.upload else ("GET", "nil")
-    (work / "load.lua").write_text(f"""
-        local all, n = {{}}, 0
-        function init()
-          for i = 1, {FILES if load.path == "/many/0" else 1} do
-            all[i] = wrk.format("{method}", {paths}, nil, {body}):rep({load.pipelined})
-          end
-        end
-        function request() n = n % #all + 1; return all[n] end
-        function done(s)
-          print(s.requests, s.bytes, s.errors.status, s.errors.connect + s.errors.read + s.errors.write)
-        end""")
-    command = ["taskset", "-c", str(LOAD_CORE), "wrk", "-t1", f"-c{load.connections}", f"-d{seconds}s",
-               "--timeout", "30s", "-s", str(work / "load.lua"),
-               *(f"-H{name}: {value}" for name, value in headers.items()),
-               f"{'https' if load.tls else 'http'}://127.0.0.1:{server.port}/"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        yield process
-        process.send_signal(signal.SIGINT)
-
-
-def apply_load(server: Running, load: Load, seconds: int, work: Path) -> Figures:
-    """Checks one reply, and then that wrk's replies match it in status and size."""
-    headers = dict(load.headers)
-    if load.status == 304:
-        headers["If-None-Match"] = fetch(server, load, {})[0].headers["ETag"]
-    reply, body = fetch(server, load, headers)
-    if reply.status != load.status or load.size not in [None, len(body)]:
-        raise RuntimeError(f"{load.path} gave {reply.status} with {len(body)} bytes")
-    cpu = server.cpu_microseconds()
-    with wrk(server, load, headers, seconds, work) as process:
-        requests, received, bad, broken = map(int, process.communicate()[0].splitlines()[-1].split())
-    cpu = server.cpu_microseconds() - cpu
-    longest_head, in_flight = 450, load.connections * load.pipelined
-    if bad != (requests if load.status == 404 else 0) or broken > requests / 1000 \
-            or not len(body) * requests < received <= (len(body) + longest_head) * (requests + in_flight):
-        raise RuntimeError(f"{load.path}: {requests} replies, {received} bytes, {bad} bad, {broken} broken")
-    return {"cpu_us": cpu / requests, "per_second": requests / seconds, "requests": requests}
-
-
 def probe(server: Running, build: Path, kind: str, quiet: int, seconds: int) -> Figures:
     fetch(server, Load(), {})
     resident = server.resident_bytes()
@@ -185,26 +110,36 @@ def count_system_calls(server: Running, load: Load, seconds: int, work: Path) ->
     command = ["strace", "-qfc", "-o", str(work / "calls"), *(f"-p{path.name}" for path in server.processes())]
     with subprocess.Popen(command) as tracer:
         time.sleep(0.3)
-        requests = apply_load(server, load, seconds, work)["requests"]
+        requests = apply_load([server], load, seconds, work)[0]["requests"]
         tracer.send_signal(signal.SIGINT)
     calls = re.findall(r"(?m)^100.00 +\S+ +\S+ +(\d+)", (work / "calls").read_text())
     return {"calls": int(calls[-1]) / requests}
 
 
+@lru_cache(maxsize=1)
+def race(build: Path, work: Path, name: str, seconds: int, _repeat: int) -> dict[str, Figures]:
+    """The cost of one load to each of its servers, measured together."""
+    load = LOADS[name]
+    setting = Setting(build, work, tls=load.tls, threads=load.threads)
+    with ExitStack() as stack:
+        servers = {server: stack.enter_context(running(server, setting)) for server in load.servers}
+        figures = dict(zip(servers, apply_load(list(servers.values()), load, seconds, work)))
+        if ours := figures.get(LIBRARIES[0]):
+            ours["allocations"] = int(fetch(servers[LIBRARIES[0]], Load(path="/allocations"), {})[1]) / ours["requests"]
+    return figures
+
+
 def measure(build: Path, work: Path, key: Key) -> Figures:
-    load, seconds = LOADS.get(key.get("load", ""), Load()), key["seconds"]
+    seconds = key["seconds"]
+    if key["kind"] == "cpu":
+        return race(build, work, key["load"], seconds, key.get("repeat", 0))[key["server"]]
     expiring = key["kind"] == "idle" or key.get("during") == "expiry"
-    with running(key["server"], Setting(build, work, seconds if expiring else 75, load.tls, load.threads)) as server:
+    with running(key["server"], Setting(build, work, seconds if expiring else 75)) as server:
         if key["kind"] == "calls":
-            return count_system_calls(server, load, seconds, work)
+            return count_system_calls(server, LOADS[key["load"]], seconds, work)
         if key["kind"] in ["idle", "events"]:
             return probe(server, build, "closes" if expiring else "events", key["connections"], seconds)
-        if key["kind"] == "fairness" and key["during"] in HOGS:
+        if key["during"] in HOGS:
             with wrk(server, HOGS[key["during"]], {}, seconds + 2, work):
                 return probe(server, build, "latency", 0, seconds)
-        if key["kind"] == "fairness":
-            return probe(server, build, "latency", 15_000 if expiring else 0, seconds)
-        figures = apply_load(server, load, seconds, work)
-        if key["server"] == LIBRARIES[0]:
-            figures["allocations"] = int(fetch(server, Load(path="/allocations"), {})[1]) / figures["requests"]
-        return figures
+        return probe(server, build, "latency", 15_000 if expiring else 0, seconds)

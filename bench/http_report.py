@@ -2,7 +2,8 @@
 
 import math
 
-from http_plan import DISTURBANCES, FILE_SERVERS, LIBRARIES, MAIN, OTHER, PEERS, ROUTES
+from http_load import FILE_SERVERS, PEERS
+from http_plan import DISTURBANCES, LIBRARIES, MAIN, OTHER, ROUTES
 from results import Results, present, table
 
 

@@ -109,7 +109,7 @@ def running(name: str, setting: Setting) -> Iterator[Running]:
     with socket.create_server(("127.0.0.1", 0)) as reserved:
         port = reserved.getsockname()[1]
     pinned = ["taskset", "-c", str(SERVER_CORE)] if setting.threads == 1 else []
-    log = setting.work / "server.log"
+    log = setting.work / f"server-{port}.log"
     with log.open("w") as output:
         process = subprocess.Popen(pinned + command_for(name, setting, port), cwd=setting.work,
                                    stdout=output, stderr=output, start_new_session=True)
