@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <utility>
 
 #include "http/http_date.hpp"
 #include "http/media_types.hpp"
@@ -16,9 +17,9 @@ constexpr std::size_t largest_in_memory = std::size_t{32} << 10;
 constexpr std::size_t bytes_for_all_loops = std::size_t{128} << 20;
 constexpr std::size_t bytes_per_entry = 512;
 
-/// Everything is forgotten this often, which lets go of deleted files and of an idle server's
-/// memory.
-constexpr std::chrono::seconds lifetime{5};
+/// What goes unused from one sweep to the next is forgotten, which lets go of deleted files and of
+/// an idle server's memory.
+constexpr std::chrono::milliseconds sweep_interval{2500};
 
 constexpr std::int64_t billion = 1'000'000'000;
 
@@ -90,17 +91,18 @@ FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fi
       free_descriptor_(std::move(free_descriptor)),
       most_bytes_(bytes_for_all_loops / loops),
       most_descriptors_(descriptors_to_keep(loops)),
-      expiry_(timers) {}
+      sweeper_(timers) {}
 
 const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_before) {
   if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) clear();
   auto entry = entries_.find(path);
   if (entry == entries_.end()) {
-    if (entries_.empty()) expiry_.start(lifetime, [this] { clear(); });
+    if (entries_.empty()) sweep_later();
     entry = entries_.emplace(path, Entry()).first;
-    bytes_ += bytes_per_entry + path.size();
+    count_entry(path);
   }
   if (entry->second.checked_at < not_before) refresh(path, entry->second);
+  entry->second.used = true;
   return entry->second.found;
 }
 
@@ -137,13 +139,11 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
     if (!read_whole(fd.get(), file->bytes)) return {Kind::unavailable};
     file->size = file->bytes.size();
     file->etag = etag_of(file->size, std::hash<std::string>()(file->bytes));
-    bytes_ += file->size;
   } else {
     file->file = std::move(fd);
     // The change time moves on every write, even one that puts the modification time back.
     file->etag =
         etag_of(file->size, static_cast<std::uint64_t>(loaded.changed) ^ loaded.inode << 32);
-    ++descriptors_;
   }
   file->modified = status.st_mtim;
   file->last_modified = std::min(status.st_mtim.tv_sec, now.tv_sec);
@@ -151,7 +151,7 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
   file->fields = "ETag: " + file->etag +
                  "\r\nLast-Modified: " + format_http_date(file->last_modified) + "\r\n" +
                  common_fields_;
-  bytes_ += file->fields.capacity();
+  count_file(*file);
   if (is_settled(status.st_ctim, now)) version = loaded;
   return {Kind::file, file};
 }
@@ -166,6 +166,31 @@ UniqueFd FileCache::open(std::string_view path) {
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;
+}
+
+void FileCache::count_entry(std::string_view path) noexcept {
+  bytes_ += bytes_per_entry + path.size();
+}
+
+void FileCache::count_file(const File& file) noexcept {
+  bytes_ += file.bytes.size() + file.fields.capacity();
+  if (file.file) ++descriptors_;
+}
+
+void FileCache::sweep_later() {
+  sweeper_.start(sweep_interval, [this] { sweep(); });
+}
+
+void FileCache::sweep() {
+  bytes_ = descriptors_ = 0;
+  std::erase_if(entries_, [this](auto& item) {
+    auto& [path, entry] = item;
+    if (!std::exchange(entry.used, false)) return true;
+    count_entry(path);
+    if (entry.found.file) count_file(*entry.found.file);
+    return false;
+  });
+  if (!entries_.empty()) sweep_later();
 }
 
 void FileCache::clear() noexcept {

@@ -64,6 +64,7 @@ class FileCache {
     Found found;
     Version version;  // zero if it cannot be trusted to show a change
     TimePoint checked_at = TimePoint::min();
+    mutable bool used = false;  // since the last sweep
   };
 
   struct Hash : std::hash<std::string_view> {
@@ -73,6 +74,10 @@ class FileCache {
   void refresh(std::string_view path, Entry& entry);
   Found load(std::string_view path, Version& version);
   UniqueFd open(std::string_view path);
+  void count_entry(std::string_view path) noexcept;
+  void count_file(const File& file) noexcept;
+  void sweep_later();
+  void sweep();
   void clear() noexcept;
 
   const std::shared_ptr<const FileRoot> root_;
@@ -82,9 +87,10 @@ class FileCache {
   const std::size_t most_descriptors_;
   std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
   std::string full_path_;  // kept for its room
+  // Replaced files stay in these counts until the next sweep.
   std::size_t bytes_ = 0;
   std::size_t descriptors_ = 0;
-  Timer expiry_;
+  Timer sweeper_;
 };
 
 }  // namespace tickheap::http::detail

@@ -228,6 +228,28 @@ TEST_F(Files, ArriveWholeThroughShortWritesAndInterruptedCalls) {
   EXPECT_GT(FlakySystemCalls::faults(), 100);
 }
 
+TEST(CachedFiles, StayWhileInUseAndLeaveAfterwards) {
+  const TemporaryFolder folder;
+  for (const char* name : {"busy", "idle"}) std::ofstream(folder.path() / name) << name;
+  TimerQueue timers;
+  http::detail::FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "", timers,
+                                1, [] {});
+  const auto use = [&](const char* path) { return std::weak_ptr(cache.find(path, {}).file); };
+  const auto sweep = [&] { return timers.tick(steady_now() + 2500ms); };
+
+  const auto busy = use("/busy");
+  const auto idle = use("/idle");
+  for (int n = 0; n < 2; ++n) {
+    use("/busy");
+    ASSERT_EQ(sweep(), 1U);
+  }
+  EXPECT_FALSE(busy.expired());
+  EXPECT_TRUE(idle.expired());
+  sweep();
+  EXPECT_TRUE(busy.expired());
+  EXPECT_TRUE(timers.empty());
+}
+
 TEST(Ranges, AreReadAsTheRfcSays) {
   using http::detail::ByteRange;
   const ByteRange whole{200, 0, 10};
