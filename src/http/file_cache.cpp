@@ -95,15 +95,12 @@ FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fi
 
 const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_before) {
   if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) clear();
-  auto entry = entries_.find(path);
-  if (entry == entries_.end()) {
-    if (entries_.empty()) sweep_later();
-    entry = entries_.emplace(path, Entry()).first;
-    count_entry(path);
-  }
-  if (entry->second.checked_at < not_before) refresh(path, entry->second);
-  entry->second.used = true;
-  return entry->second.found;
+  if (entries_.empty()) sweep_later();
+  const auto [entry, is_new] = entries_.find_or_add(path);
+  if (is_new) count_entry(path);
+  if (entry.checked_at < not_before) refresh(path, entry);
+  entry.used = true;
+  return entry.found;
 }
 
 void FileCache::refresh(std::string_view path, Entry& entry) {
@@ -162,7 +159,10 @@ UniqueFd FileCache::open(std::string_view path) {
   };
   UniqueFd fd = root_->open(path);
   if (!ran_out(fd)) return fd;
-  for (auto& [name, entry] : entries_) entry = {};
+  entries_.filter([](std::string_view /*path*/, Entry& entry) {
+    entry = {};  // not erased, since the caller holds one
+    return true;
+  });
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;
@@ -183,13 +183,13 @@ void FileCache::sweep_later() {
 
 void FileCache::sweep() {
   bytes_ = descriptors_ = 0;
-  std::erase_if(entries_, [this](auto& item) {
-    auto& [path, entry] = item;
-    if (!std::exchange(entry.used, false)) return true;
+  entries_.filter([this](std::string_view path, Entry& entry) {
+    if (!std::exchange(entry.used, false)) return false;
     count_entry(path);
     if (entry.found.file) count_file(*entry.found.file);
-    return false;
+    return true;
   });
+  if (entries_.is_mostly_room()) clear();
   if (!entries_.empty()) sweep_later();
 }
 

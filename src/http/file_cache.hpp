@@ -8,9 +8,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "http/file_root.hpp"
+#include "http/path_table.hpp"
 #include "tickheap/loop/content.hpp"
 #include "tickheap/loop/time.hpp"
 #include "tickheap/timer.hpp"
@@ -64,11 +64,7 @@ class FileCache {
     Found found;
     Version version;  // zero if it cannot be trusted to show a change
     TimePoint checked_at = TimePoint::min();
-    mutable bool used = false;  // since the last sweep
-  };
-
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    bool used = false;  // since the last sweep
   };
 
   void refresh(std::string_view path, Entry& entry);
@@ -85,7 +81,7 @@ class FileCache {
   const Callback free_descriptor_;
   const std::size_t most_bytes_;
   const std::size_t most_descriptors_;
-  std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+  PathTable<Entry> entries_;
   std::string full_path_;  // kept for its room
   // Replaced files stay in these counts until the next sweep.
   std::size_t bytes_ = 0;

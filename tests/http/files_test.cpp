@@ -3,9 +3,12 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <random>
 
 #include "http/http_date.hpp"
 #include "http/negotiation.hpp"
+#include "http/path_table.hpp"
 #include "http/running_server.hpp"
 #include "support/flaky_system_calls.hpp"
 #include "support/temporary_folder.hpp"
@@ -248,6 +251,23 @@ TEST(CachedFiles, StayWhileInUseAndLeaveAfterwards) {
   sweep();
   EXPECT_TRUE(busy.expired());
   EXPECT_TRUE(timers.empty());
+}
+
+TEST(PathTable, AgreesWithAMap) {
+  http::detail::PathTable<unsigned> table;
+  std::map<std::string, unsigned, std::less<>> model;
+  std::mt19937 random(1);
+  for (unsigned step = 1; step <= 20'000; ++step) {
+    const std::string path = "/" + std::to_string(random() % 500);
+    const auto [value, is_new] = table.find_or_add(path);
+    ASSERT_EQ(is_new, !model.contains(path));
+    ASSERT_EQ(std::exchange(value, step), std::exchange(model[path], step));
+    if (step % 300 != 0) continue;
+    const auto every = 1 + random() % 4;
+    table.filter([&](std::string_view, unsigned held) { return held % every != 0; });
+    std::erase_if(model, [&](const auto& item) { return item.second % every == 0; });
+    ASSERT_EQ(table.empty(), model.empty());
+  }
 }
 
 TEST(Ranges, AreReadAsTheRfcSays) {
