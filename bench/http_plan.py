@@ -63,9 +63,10 @@ def plan(mode: str) -> list[Key]:
             {"kind": "idle", "server": "tickheap", "connections": 500, "seconds": 1}]
     full = mode == "full"
     return [
-        *({"kind": "cpu", "load": name, "server": server, "seconds": 2, "repeat": repeat}
+        *({"kind": "cpu", "load": name, "server": server, "repeat": repeat,
+           "seconds": 5 if full and name in MAIN else 2}
           for name, load in (LOADS if full else MAIN).items()
-          for repeat in range(1 if not full else 11 if name in MAIN else 5) for server in load.servers),
+          for repeat in range(5 if full else 1) for server in load.servers),
         *({"kind": "idle", "server": server, "connections": 9_000, "seconds": 4, "repeat": repeat}
           for repeat in range(3 if full else 1) for server in (FILE_SERVERS if repeat == 0 else FILE_SERVERS[:2])),
         *({"kind": "fairness", "server": server, "during": during, "seconds": 3}

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tickheap/detail/patient_lock.hpp"
 #include "tickheap/detail/scope_exit.hpp"
 #include "tickheap/timer_queue.hpp"
 
@@ -46,7 +47,7 @@ class BasicConcurrentTimerQueue {
     detail::Storable<F> storable(std::forward<F>(callback));
     const time_point deadline = resolve(when);
     Callback replaced;
-    Lock lock(mutex_);
+    Lock lock = locked();
     queue_.arm(id, Queue::key_of(deadline), storable, &replaced);
     wake_for(deadline, lock);
   }
@@ -61,7 +62,7 @@ class BasicConcurrentTimerQueue {
   template <class When>
   bool adjust(TimerId id, When when) {
     const time_point deadline = resolve(when);
-    Lock lock(mutex_);
+    Lock lock = locked();
     if (!queue_.adjust(id, deadline)) return false;
     wake_for(deadline, lock);
     return true;
@@ -70,7 +71,7 @@ class BasicConcurrentTimerQueue {
   /// Never waits for a callback: if this timer's has begun, the answer is false.
   bool cancel(TimerId id) {
     Callback removed;
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     return queue_.remove(id, &removed);
   }
 
@@ -79,7 +80,7 @@ class BasicConcurrentTimerQueue {
   /// whether a timer was removed.
   bool cancel_and_wait(TimerId id) {
     Callback removed;
-    Lock lock(mutex_);
+    Lock lock = locked();
     const bool must_wait = running_ == id && driver_ != std::this_thread::get_id();
     if (!must_wait) return queue_.remove(id, &removed);
     // The driver cancels for us as the callback ends, so that it cannot start it again first.
@@ -93,13 +94,13 @@ class BasicConcurrentTimerQueue {
   /// While one tick is running, any other does nothing and returns 0.
   std::size_t tick() { return tick(now()); }
   std::size_t tick(time_point now, std::size_t budget = Queue::no_budget) {
-    Lock lock(mutex_);
+    Lock lock = locked();
     return queue_.tick_with(now, budget, [&](detail::Slot slot) {
       const TimerId id(queue_.engine_.name_of(slot));
       running_ = id;
       driver_ = std::this_thread::get_id();
       const detail::ScopeExit finish([&] {
-        lock.lock();
+        lock.lock();  // not patiently: every due timer is waiting for this thread
         finish_run(id);
       });
       const Callback destroyed_before_locking = queue_.engine_.extract(slot);
@@ -112,19 +113,19 @@ class BasicConcurrentTimerQueue {
   int poll_timeout() { return poll_timeout(now()); }
   int poll_timeout(time_point now) { return poll_milliseconds(next_wakeup(), now); }
   std::optional<time_point> next_wakeup() {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     const std::optional<time_point> wakeup = queue_.next_wakeup();
     asleep_until_ = wakeup.value_or(time_point::max());
     return wakeup;
   }
 
   std::optional<time_point> next_deadline() const {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     return queue_.next_deadline();
   }
 
   std::optional<time_point> deadline(TimerId id) const {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     return queue_.deadline(id);
   }
 
@@ -132,23 +133,23 @@ class BasicConcurrentTimerQueue {
   bool empty() const { return size() == 0; }
 
   std::size_t size() const {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     return queue_.size();
   }
 
   void clear() {
     std::vector<Callback> removed;
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     removed = queue_.extract_all();
   }
 
   void reserve(std::size_t count, Ids ids = Ids::dense) {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     queue_.reserve(count, ids);
   }
 
   void shrink_to_fit() {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     queue_.shrink_to_fit();
   }
 
@@ -157,7 +158,7 @@ class BasicConcurrentTimerQueue {
 
   /// A copy of the observer.
   Observer observer() const {
-    const Lock lock(mutex_);
+    const Lock lock = locked();
     return queue_.observer();
   }
 
@@ -169,6 +170,8 @@ class BasicConcurrentTimerQueue {
     bool cancelled = false;
     Callback removed = nullptr;
   };
+
+  Lock locked() const { return detail::lock_patiently(mutex_); }
 
   template <class When>
   time_point resolve(When when) {

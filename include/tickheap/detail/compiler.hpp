@@ -16,6 +16,15 @@ inline void prefetch(const void* address) noexcept {
   __asm__ volatile("");  // or GCC deletes calls to a function that does nothing but prefetch
 }
 
+/// One step of a wait for another thread.
+inline void spin_once() noexcept {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
 /// Index of the lowest set bit. Pre: `bits != 0`.
 inline unsigned lowest_bit(std::uint64_t bits) noexcept {
   return static_cast<unsigned>(__builtin_ctzll(bits));
