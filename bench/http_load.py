@@ -16,7 +16,6 @@ from results import Figures
 PEERS = ["nginx", "h2o", "lighttpd"]
 FILE_SERVERS = ["tickheap", *PEERS]
 FILES = 10_000
-TURN_SECONDS = 0.1
 
 
 @dataclass
@@ -33,6 +32,8 @@ class Load:
     upload: int = 0
     tls: bool = False
     threads: int = 1
+    turn: float = 0.1  # seconds; long enough for each connection to make many requests
+    alone: bool = False  # the servers run one after another, for a load whose cost pauses would change
 
 
 def fetch(server: Running, load: Load, headers: dict[str, str]) -> tuple[http.client.HTTPResponse, bytes]:
@@ -85,7 +86,6 @@ class Client:
         self.server, self.load, self.size = server, load, len(body)
         self.cpu_before = server.cpu_microseconds()
         self.process = stack.enter_context(wrk(server, load, headers, seconds, work))
-        self.pause()
 
     def pause(self) -> None:
         """Returns when the server has answered all that it was asked."""
@@ -96,7 +96,7 @@ class Client:
 
     def take_turn(self) -> None:
         self.process.send_signal(signal.SIGCONT)
-        time.sleep(TURN_SECONDS)
+        time.sleep(self.load.turn)
         self.pause()
 
     def finish(self) -> Figures:
@@ -117,8 +117,15 @@ class Client:
 def apply_load(servers: Sequence[Running], load: Load, seconds: int, work: Path) -> list[Figures]:
     """Each server gets `seconds` of load, in short turns, so that a machine whose speed drifts treats all alike."""
     with ExitStack() as stack:
-        clients = [Client(server, load, 60 + 10 * seconds * len(servers), work, stack) for server in servers]
-        for _ in range(round(seconds / TURN_SECONDS)):
-            for client in clients:
+        clients = []
+        for server in servers:
+            clients.append(Client(server, load, 60 + 10 * seconds * len(servers), work, stack))
+            if len(servers) > 1:
+                clients[-1].pause()
+        if len(servers) == 1:
+            time.sleep(seconds)
+        else:
+            for client in clients * round(seconds / load.turn):
                 client.take_turn()
-        return [client.finish() for client in clients]
+        figures = [client.finish() for client in clients]
+    return figures

@@ -26,29 +26,29 @@ BROWSER = {
 
 MAIN = {
     "1 KiB": Load([*FILE_SERVERS, "floor"]),
-    "1 KiB, 5,000 connections": Load([*FILE_SERVERS, "floor"], connections=5_000),
+    "1 KiB, 5,000 connections": Load([*FILE_SERVERS, "floor"], connections=5_000, turn=1),
     "1 KiB, 16 pipelined": Load([*FILE_SERVERS, "floor"], pipelined=16),
-    "64 KiB": Load(path="/64k.bin", size=1 << 16),
-    "1 MiB": Load(path="/1m.bin", size=1 << 20),
+    "64 KiB": Load(path="/64k.bin", size=1 << 16, turn=0.5),
+    "1 MiB": Load(path="/1m.bin", size=1 << 20, turn=1),
 }
 OTHER = {
     "a connection per request": Load(headers={"Connection": "close"}),
-    "10,000 files": Load(path="/many/0"),
+    "10,000 files": Load(path="/many/0", alone=True),
     "304": Load(status=304, size=0),
     "a range": Load(path="/1m.bin", status=206, headers={"Range": "bytes=4096-5119"}),
     "404": Load(path="/absent", status=404, size=None),
     "a browser's head": Load(headers=BROWSER),
     "two threads": Load(FILE_SERVERS[:3], threads=2),
     "TLS, 1 KiB": Load(FILE_SERVERS[:2], tls=True),
-    "TLS, 1 MiB": Load(FILE_SERVERS[:2], "/1m.bin", size=1 << 20, tls=True),
-    "TLS, a handshake per request": Load(FILE_SERVERS[:2], headers={"Connection": "close"}, tls=True),
+    "TLS, 1 MiB": Load(FILE_SERVERS[:2], "/1m.bin", size=1 << 20, tls=True, alone=True),
+    "TLS, a handshake per request": Load(FILE_SERVERS[:2], headers={"Connection": "close"}, tls=True, alone=True),
 }
 ROUTES = {
-    "immediate": Load(LIBRARIES, "/api/r100/42", size=2),
+    "immediate": Load(LIBRARIES, "/api/r100/42", size=2, alone=True),
     "deferred": Load(LIBRARIES[:1], "/deferred/42", size=2),
     "coroutine": Load(LIBRARIES[:1], "/coroutine/42", size=2),
     "blocking": Load(LIBRARIES[:1], "/blocking/42", size=2),
-    "16 MiB upload": Load(LIBRARIES, "/upload", size=8, connections=4, upload=1 << 24),
+    "16 MiB upload": Load(LIBRARIES, "/upload", size=8, connections=4, upload=1 << 24, alone=True),
     "a 1 KiB file": Load(LIBRARIES[:1]),
 }
 LOADS = MAIN | OTHER | ROUTES
@@ -118,12 +118,12 @@ def count_system_calls(server: Running, load: Load, seconds: int, work: Path) ->
 
 
 @lru_cache(maxsize=1)
-def race(build: Path, work: Path, name: str, seconds: int, _repeat: int) -> dict[str, Figures]:
-    """The cost of one load to each of its servers, measured together."""
+def race(build: Path, work: Path, name: str, names: tuple[str, ...], seconds: int, _repeat: int) -> dict[str, Figures]:
+    """The cost of one load to each of these servers, measured together."""
     load = LOADS[name]
     setting = Setting(build, work, tls=load.tls, threads=load.threads)
     with ExitStack() as stack:
-        servers = {server: stack.enter_context(running(server, setting)) for server in load.servers}
+        servers = {server: stack.enter_context(running(server, setting)) for server in names}
         figures = dict(zip(servers, apply_load(list(servers.values()), load, seconds, work)))
         if ours := figures.get(LIBRARIES[0]):
             ours["allocations"] = int(fetch(servers[LIBRARIES[0]], Load(path="/allocations"), {})[1]) / ours["requests"]
@@ -133,7 +133,9 @@ def race(build: Path, work: Path, name: str, seconds: int, _repeat: int) -> dict
 def measure(build: Path, work: Path, key: Key) -> Figures:
     seconds = key["seconds"]
     if key["kind"] == "cpu":
-        return race(build, work, key["load"], seconds, key.get("repeat", 0))[key["server"]]
+        load = LOADS[key["load"]]
+        names = (key["server"],) if load.alone else tuple(load.servers)
+        return race(build, work, key["load"], names, seconds, key.get("repeat", 0))[key["server"]]
     expiring = key["kind"] == "idle" or key.get("during") == "expiry"
     with running(key["server"], Setting(build, work, seconds if expiring else 75)) as server:
         if key["kind"] == "calls":

@@ -5,7 +5,6 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <utility>
 
 #include "http/http_date.hpp"
 #include "http/media_types.hpp"
@@ -17,9 +16,10 @@ constexpr std::size_t largest_in_memory = std::size_t{32} << 10;
 constexpr std::size_t bytes_for_all_loops = std::size_t{128} << 20;
 constexpr std::size_t bytes_per_entry = 512;
 
-/// What goes unused from one sweep to the next is forgotten, which lets go of deleted files and of
-/// an idle server's memory.
-constexpr std::chrono::milliseconds sweep_interval{2500};
+/// Everything is forgotten this often, which lets go of deleted files and of an idle server's
+/// memory. Files in use go too: `stat` does not show that a folder above one has become a link to a
+/// hidden place, and opening it again does.
+constexpr std::chrono::seconds lifetime{5};
 
 constexpr std::int64_t billion = 1'000'000'000;
 
@@ -91,15 +91,14 @@ FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fi
       free_descriptor_(std::move(free_descriptor)),
       most_bytes_(bytes_for_all_loops / loops),
       most_descriptors_(descriptors_to_keep(loops)),
-      sweeper_(timers) {}
+      expiry_(timers) {}
 
 const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_before) {
   if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) clear();
-  if (entries_.empty()) sweep_later();
+  if (entries_.empty()) expiry_.start(lifetime, [this] { clear(); });
   const auto [entry, is_new] = entries_.find_or_add(path);
-  if (is_new) count_entry(path);
+  if (is_new) bytes_ += bytes_per_entry + path.size();
   if (entry.checked_at < not_before) refresh(path, entry);
-  entry.used = true;
   return entry.found;
 }
 
@@ -136,11 +135,13 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
     if (!read_whole(fd.get(), file->bytes)) return {Kind::unavailable};
     file->size = file->bytes.size();
     file->etag = etag_of(file->size, std::hash<std::string>()(file->bytes));
+    bytes_ += file->size;
   } else {
     file->file = std::move(fd);
     // The change time moves on every write, even one that puts the modification time back.
     file->etag =
         etag_of(file->size, static_cast<std::uint64_t>(loaded.changed) ^ loaded.inode << 32);
+    ++descriptors_;
   }
   file->modified = status.st_mtim;
   file->last_modified = std::min(status.st_mtim.tv_sec, now.tv_sec);
@@ -148,7 +149,7 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
   file->fields = "ETag: " + file->etag +
                  "\r\nLast-Modified: " + format_http_date(file->last_modified) + "\r\n" +
                  common_fields_;
-  count_file(*file);
+  bytes_ += file->fields.capacity();
   if (is_settled(status.st_ctim, now)) version = loaded;
   return {Kind::file, file};
 }
@@ -159,38 +160,10 @@ UniqueFd FileCache::open(std::string_view path) {
   };
   UniqueFd fd = root_->open(path);
   if (!ran_out(fd)) return fd;
-  entries_.filter([](std::string_view /*path*/, Entry& entry) {
-    entry = {};  // not erased, since the caller holds one
-    return true;
-  });
+  for (auto& [name, entry] : entries_) entry = {};
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;
-}
-
-void FileCache::count_entry(std::string_view path) noexcept {
-  bytes_ += bytes_per_entry + path.size();
-}
-
-void FileCache::count_file(const File& file) noexcept {
-  bytes_ += file.bytes.size() + file.fields.capacity();
-  if (file.file) ++descriptors_;
-}
-
-void FileCache::sweep_later() {
-  sweeper_.start(sweep_interval, [this] { sweep(); });
-}
-
-void FileCache::sweep() {
-  bytes_ = descriptors_ = 0;
-  entries_.filter([this](std::string_view path, Entry& entry) {
-    if (!std::exchange(entry.used, false)) return false;
-    count_entry(path);
-    if (entry.found.file) count_file(*entry.found.file);
-    return true;
-  });
-  if (entries_.is_mostly_room()) clear();
-  if (!entries_.empty()) sweep_later();
 }
 
 void FileCache::clear() noexcept {

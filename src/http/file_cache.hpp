@@ -64,16 +64,11 @@ class FileCache {
     Found found;
     Version version;  // zero if it cannot be trusted to show a change
     TimePoint checked_at = TimePoint::min();
-    bool used = false;  // since the last sweep
   };
 
   void refresh(std::string_view path, Entry& entry);
   Found load(std::string_view path, Version& version);
   UniqueFd open(std::string_view path);
-  void count_entry(std::string_view path) noexcept;
-  void count_file(const File& file) noexcept;
-  void sweep_later();
-  void sweep();
   void clear() noexcept;
 
   const std::shared_ptr<const FileRoot> root_;
@@ -83,10 +78,9 @@ class FileCache {
   const std::size_t most_descriptors_;
   PathTable<Entry> entries_;
   std::string full_path_;  // kept for its room
-  // Replaced files stay in these counts until the next sweep.
   std::size_t bytes_ = 0;
   std::size_t descriptors_ = 0;
-  Timer sweeper_;
+  Timer expiry_;
 };
 
 }  // namespace tickheap::http::detail

@@ -36,7 +36,7 @@ void redirect_to_folder(const Request& request, Response& response) {
 }
 
 bool has_escaped_slash(std::string_view target) noexcept {
-  target = take_until(target, '?');
+  target = target.substr(0, target.find_first_of("?#"));
   return target.find("%2F") != std::string_view::npos ||
          target.find("%2f") != std::string_view::npos;
 }

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 #include <random>
+#include <thread>
 
 #include "http/http_date.hpp"
 #include "http/negotiation.hpp"
@@ -231,42 +232,35 @@ TEST_F(Files, ArriveWholeThroughShortWritesAndInterruptedCalls) {
   EXPECT_GT(FlakySystemCalls::faults(), 100);
 }
 
-TEST(CachedFiles, StayWhileInUseAndLeaveAfterwards) {
+TEST(CachedFiles, InUseAreStillJudgedAgainEveryFiveSeconds) {
   const TemporaryFolder folder;
-  for (const char* name : {"busy", "idle"}) std::ofstream(folder.path() / name) << name;
+  fs::create_directory(folder.path() / "docs");
+  std::ofstream(folder.path() / "docs/a") << "a";
+  std::this_thread::sleep_for(50ms);  // until its times are trusted to show a change
   TimerQueue timers;
   http::detail::FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "", timers,
                                 1, [] {});
-  const auto use = [&](const char* path) { return std::weak_ptr(cache.find(path, {}).file); };
-  const auto sweep = [&] { return timers.tick(steady_now() + 2500ms); };
+  ASSERT_TRUE(cache.find("/docs/a", never).file);
 
-  const auto busy = use("/busy");
-  const auto idle = use("/idle");
-  for (int n = 0; n < 2; ++n) {
-    use("/busy");
-    ASSERT_EQ(sweep(), 1U);
-  }
-  EXPECT_FALSE(busy.expired());
-  EXPECT_TRUE(idle.expired());
-  sweep();
-  EXPECT_TRUE(busy.expired());
-  EXPECT_TRUE(timers.empty());
+  fs::rename(folder.path() / "docs", folder.path() / ".private");
+  fs::create_directory_symlink(".private", folder.path() / "docs");
+  cache.find("/docs/a", never);
+  timers.tick(steady_now() + 5s);
+  EXPECT_FALSE(cache.find("/docs/a", never).file);
 }
 
 TEST(PathTable, AgreesWithAMap) {
   http::detail::PathTable<unsigned> table;
-  std::map<std::string, unsigned, std::less<>> model;
+  std::map<std::string, unsigned> model;
   std::mt19937 random(1);
   for (unsigned step = 1; step <= 20'000; ++step) {
-    const std::string path = "/" + std::to_string(random() % 500);
+    const std::string path = "/" + std::to_string(random() % 2'000);
     const auto [value, is_new] = table.find_or_add(path);
     ASSERT_EQ(is_new, !model.contains(path));
     ASSERT_EQ(std::exchange(value, step), std::exchange(model[path], step));
-    if (step % 300 != 0) continue;
-    const auto every = 1 + random() % 4;
-    table.filter([&](std::string_view, unsigned held) { return held % every != 0; });
-    std::erase_if(model, [&](const auto& item) { return item.second % every == 0; });
-    ASSERT_EQ(table.empty(), model.empty());
+    if (step % 5'000 != 0) continue;
+    table.clear();
+    model.clear();
   }
 }
 

@@ -21,6 +21,15 @@ class IdMap {
     std::uninitialized_fill_n(cells_.data(), mask_ + 1, Cell{0, no_slot});
   }
 
+  /// A hash of 31 bits. Two rounds of multiply and fold, so that no stride clusters. With an
+  /// address as the seed, a remote peer cannot pick values that do.
+  static Hash scatter(std::uint64_t value, std::uint64_t seed) noexcept {
+    constexpr std::uint64_t odd_golden_ratio = 0x9e3779b97f4a7c15;
+    std::uint64_t mixed = (value ^ seed) * odd_golden_ratio;
+    mixed = (mixed ^ (mixed >> 32)) * odd_golden_ratio;
+    return static_cast<Hash>(mixed >> 33);
+  }
+
   /// The slot with this hash that `matches` accepts, or `no_slot`.
   template <class Matches>
   Slot find(Hash hash, Matches matches) const noexcept {

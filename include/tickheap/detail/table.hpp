@@ -121,13 +121,9 @@ class Table {
     return fits ? shape.dense + shape.pooled : ~std::size_t{0};
   }
 
-  /// Two rounds of multiply and fold, so that no stride clusters, keyed by an address so that a
-  /// remote peer cannot pick ids that collide. The top bit is the kind, which spares comparing it.
+  /// The top bit is the kind, which spares comparing it.
   IdMap::Hash hash(Name name) const noexcept {
-    constexpr std::uint64_t odd_golden_ratio = 0x9e3779b97f4a7c15;
-    std::uint64_t mixed = (name.value ^ seed_) * odd_golden_ratio;
-    mixed = (mixed ^ (mixed >> 32)) * odd_golden_ratio;
-    return static_cast<IdMap::Hash>(mixed >> 33) | static_cast<IdMap::Hash>(name.kind) << 31;
+    return IdMap::scatter(name.value, seed_) | static_cast<IdMap::Hash>(name.kind) << 31;
   }
 
   TimerKind kind(Slot slot) const noexcept { return static_cast<TimerKind>(status(slot).kind()); }
