@@ -68,7 +68,7 @@ def plan(mode: str) -> list[Key]:
           for name, load in (LOADS if full else MAIN).items()
           for repeat in range(5 if full else 1) for server in load.servers),
         *({"kind": "idle", "server": server, "connections": 9_000, "seconds": 4, "repeat": repeat}
-          for repeat in range(3 if full else 1) for server in (FILE_SERVERS if repeat == 0 else FILE_SERVERS[:2])),
+          for repeat in range(11 if full else 1) for server in (FILE_SERVERS if repeat == 0 else FILE_SERVERS[:2])),
         *({"kind": "fairness", "server": server, "during": during, "seconds": 3}
           for during in DISTURBANCES for server in FILE_SERVERS
           if full and (server, during) != ("lighttpd", "expiry")),  # it needs two descriptors a connection
