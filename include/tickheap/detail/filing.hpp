@@ -107,31 +107,44 @@ class Filing {
     record.state = record.state_with(Record::in_heap);
   }
 
-  /// Removes a bucket's oldest chunk, and calls `take(slot, record, waiting)` for each entry, where
-  /// `waiting` is 1 if the timer is live and was filed there. `take` returns 1 if it has put the
-  /// timer in the intake, or else 0. No branch depends on a record.
-  template <class Take>
-  void take_chunk(Buckets::Index index, Take take) noexcept {
+  /// Removes a bucket's oldest chunk, and calls `take(slot, record, waiting, due)` for each entry.
+  /// `waiting` is 1 if the timer is live and was filed there, and `due` is 1 if `is_due(record)` as
+  /// well. `take` returns 1 if it has put the timer in the intake, or else 0.
+  ///
+  /// Often every entry is due, and branches are cheapest. From the first that is not, it is a coin
+  /// toss, so no branch depends on a record.
+  template <class IsDue, class Take>
+  TICKHEAP_INLINE void take_chunk(Buckets::Index index, IsDue is_due, Take take) noexcept {
     const Chunk& chunk = buckets_.oldest_chunk(index);
     const Columns table = table_;
     const std::uint64_t tag = chunk.tag;
     prefetch(chunk.next->next);
     prefetch(&chunk.next->next->slots[Chunk::capacity - 1]);
-    const Slot* const last = chunk.slots + buckets_.oldest_count(index);
+    const std::size_t count = buckets_.oldest_count(index);
     // A bucket's first records are asked for together, and each later chunk's during the one
     // before.
     if (chunk.serial == 0) {
-      for (const Slot* next = chunk.slots; next != last; ++next) prefetch(&table.records[*next]);
+      for (std::size_t i = 0; i < count; ++i) prefetch(&table.records[chunk.slots[i]]);
     }
-    const Slot* ahead = chunk.next->slots;
-    for (const Slot* next = chunk.slots; next != last; ++next) {
-      prefetch(&table.records[*ahead++]);
-      const Slot slot = *next;
+    const Slot* const ahead = chunk.next->slots;
+    std::size_t i = 0;
+    for (; i < count; ++i) {
+      const Slot slot = chunk.slots[i];
+      Record& record = table.records[slot];
+      if (TICKHEAP_UNLIKELY(record.tag() != tag || !table.statuses[slot].live() || !is_due(record)))
+        break;
+      prefetch(&table.records[ahead[i]]);
+      const std::uint64_t taken = take(slot, record, 1, 1);
+      record.state = record.state_with(taken != 0 ? Record::in_intake : Record::unfiled);
+    }
+    for (; i < count; ++i) {
+      prefetch(&table.records[ahead[i]]);
+      const Slot slot = chunk.slots[i];
       Record& record = table.records[slot];
       const Record before = record;
       const std::uint64_t current = mask_if(before.tag() == tag);
-      const std::uint64_t taken =
-          take(slot, before, current & (table.statuses[slot].live() ? 1U : 0U));
+      const std::uint64_t waiting = current & (table.statuses[slot].live() ? 1U : 0U);
+      const std::uint64_t taken = take(slot, before, waiting, waiting & (is_due(before) ? 1U : 0U));
       record.state = before.state - (current & (tag - Record::unfiled)) - taken * Record::unfiled;
     }
     buckets_.drop_oldest_chunk(index);
@@ -139,13 +152,15 @@ class Filing {
   }
 
   /// Moves the timers of a bucket's oldest chunk to the intake. Pre: that holds fewer than `batch`.
-  void unfile_chunk(Buckets::Index index) noexcept {
+  TICKHEAP_INLINE void unfile_chunk(Buckets::Index index) noexcept {
     Slot* end = intake_.data() + intake_size_;
-    take_chunk(index, [&](Slot slot, const Record& /*record*/, std::uint64_t waiting) {
+    const auto take = [&](Slot slot, const Record&, std::uint64_t waiting, std::uint64_t) {
       *end = slot;
       end += waiting;
       return waiting;
-    });
+    };
+    take_chunk(
+        index, [](const Record&) { return true; }, take);
     intake_ends_at(end);
   }
 

@@ -44,7 +44,10 @@ class Status {
   void end() noexcept { set(bits() & ~(live_bit | owning_bit | in_run_bit)); }
   void set_owning(bool owning) noexcept { set((bits() & ~owning_bit) | (owning ? owning_bit : 0)); }
   void repeat() noexcept { set(bits() | repeats_bit); }
-  void join_run() noexcept { set(bits() | in_run_bit); }
+  /// Does nothing if `joins` is 0, and not 1.
+  void join_run(std::uint64_t joins) noexcept {
+    set(bits() | static_cast<unsigned>(joins) * in_run_bit);
+  }
   void leave_run() noexcept { set(bits() & ~in_run_bit); }
   void lend(unsigned kind, bool hashed) noexcept {
     set(kind << kind_shift | (hashed ? hashed_bit : 0));

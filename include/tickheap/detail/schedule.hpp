@@ -180,28 +180,28 @@ class Schedule : public Filing {
     std::size_t count = 0;
 
     // Those still due in this granule join the run. The others go to the intake.
-    while (buckets_.occupied(index)) {
-      take_chunk(index, [&](Slot slot, const Record& record, std::uint64_t waiting) {
-        const std::uint64_t due = waiting & (record.deadline <= last ? 1U : 0U);
-        run[count] = SortedRun::item(record.deadline, slot);
-        count += due;
-        on_open(slot & static_cast<Slot>(0 - due));
-        *postponed_end = slot;
-        postponed_end += waiting - due;
-        return waiting - due;
-      });
-    }
     const Columns table = table_;
-    const bool any_new = sequence_ != tick_mark_;
-    for (std::size_t i = 0; i < count; ++i) {
+    const auto is_due = [last](const Record& record) { return record.deadline <= last; };
+    const auto take = [&](Slot slot, const Record& record, std::uint64_t waiting,
+                          std::uint64_t due) {
+      run[count] = SortedRun::item(record.deadline, slot);
+      count += due;
+      on_open(slot & static_cast<Slot>(0 - due));
+      table.statuses[slot].join_run(due);
+      *postponed_end = slot;
+      postponed_end += waiting - due;
+      return waiting - due;
+    };
+    while (buckets_.occupied(index)) take_chunk(index, is_due, take);
+    // Again, which pays when the first found too many misses under way.
+    for (std::size_t i = 0; i < count; ++i) on_open(SortedRun::slot_of(run[i]));
+    // Those armed during this tick must wait for the next.
+    for (std::size_t i = 0; sequence_ != tick_mark_ && i < count; ++i) {
       const Slot slot = SortedRun::slot_of(run[i]);
-      if (any_new && TICKHEAP_UNLIKELY(is_new(table.records[slot].state))) {
-        table.records[slot].state = table.records[slot].state_with(Record::in_intake);
-        *postponed_end++ = slot;
-        continue;
-      }
-      table.statuses[slot].join_run();
-      on_open(slot);  // again, which pays when the first found too many misses under way
+      if (TICKHEAP_LIKELY(!is_new(table.records[slot].state))) continue;
+      table.statuses[slot].leave_run();
+      table.records[slot].state = table.records[slot].state_with(Record::in_intake);
+      *postponed_end++ = slot;
     }
     intake_ends_at(postponed_end);
     buckets_.advance(last);

@@ -35,8 +35,8 @@ class SortedRun {
   Item* prepare(std::size_t count) {
     assert(empty());
     if (TICKHEAP_UNLIKELY(count > room_)) {
-      unsorted_.grow(count, 0);
-      sorted_.grow(count, 0);
+      unsorted_.grow(count + 1, 0);  // sorting puts a sentinel after the last
+      sorted_.grow(count + 1, 0);
       bins_.grow(std::size_t{1} << bin_bits(count), 0);
       room_ = count;
     }
@@ -86,32 +86,34 @@ class SortedRun {
   }
 
   /// Gives up, returning false, as soon as the items prove to be far from sorted.
+  ///
+  /// The larger of each two neighbours is carried on, with no branch. That orders the bins that
+  /// hold two items, each of which would cost an insertion a mispredicted branch.
   template <class Less>
   static bool finish_by_insertion(Item* run, std::size_t count, Less less) noexcept {
-    if (count > few) untangle_pairs(run, count);
+    run[count] = ~Item{0};
     std::size_t moves = 0;
-    for (std::size_t i = 1; i < count; ++i) {
-      const Item item = run[i];
-      if (TICKHEAP_LIKELY(item >> 32 > run[i - 1] >> 32)) continue;
+    Item carried = run[0];
+    Item passed = no_slot;  // only an item above this has a later deadline than all before it
+    for (std::size_t i = 0; i < count; ++i) {
+      const Item next = run[i + 1];
+      const Item item = next < carried ? next : carried;
+      carried = next < carried ? carried : next;
+      if (TICKHEAP_LIKELY(item > passed)) {
+        run[i] = item;
+        passed = item | no_slot;
+        continue;
+      }
       std::size_t hole = i;
       for (; hole > 0 && less(item, run[hole - 1]); --hole) run[hole] = run[hole - 1];
       run[hole] = item;
       moves += i - hole;
-      if (moves > 8 * count) return false;
+      if (moves > 8 * count) {
+        run[i + 1] = carried;
+        return false;
+      }
     }
     return true;
-  }
-
-  /// One bubble pass with no branches. It orders the bins that hold two items, each of which would
-  /// cost the insertion pass a mispredicted branch.
-  static void untangle_pairs(Item* run, std::size_t count) noexcept {
-    Item carried = run[0];
-    for (std::size_t i = 1; i < count; ++i) {
-      const Item next = run[i];
-      run[i - 1] = next < carried ? next : carried;
-      carried = next < carried ? carried : next;
-    }
-    run[count - 1] = carried;
   }
 
   const Item* next_ = nullptr;
