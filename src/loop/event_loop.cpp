@@ -15,6 +15,10 @@ constexpr std::size_t max_events = 256;
 constexpr std::size_t max_timers = 128;
 constexpr std::size_t max_revisits = 256;
 
+// The least that due timers get of a turn.
+constexpr std::size_t min_timers = 16;
+constexpr std::chrono::microseconds least_time_for_timers{250};
+
 /// A connection spans three cache lines, and with thousands of them each is cold.
 void prefetch_handler(const void* handler) noexcept {
   if (handler == nullptr) return;
@@ -82,9 +86,7 @@ void EventLoop::turn() {
   if (next_event_ == event_count_) wait();
   serve_descriptors();
   run_posted();
-  // The budget grows with what this turn added, so that busy descriptors cannot outrun the timers.
-  timers_.tick(woke_at_, max_timers + std::max(timers_.size(), timers_left_) - timers_left_);
-  timers_left_ = timers_.size();
+  run_timers();
   run_revisits();
 }
 
@@ -128,6 +130,22 @@ void EventLoop::run_posted() {
   }
   posted_.clear();
   next_posted_ = 0;
+}
+
+// Closing a connection takes a thousand times as long as firing its timer. So a backlog of timers
+// is rationed by what the last ones cost: it gets as long as all else has had since, or a minimum.
+void EventLoop::run_timers() {
+  const TimePoint began = steady_now();
+  const Duration share = std::max<Duration>(began - backlog_served_at_, least_time_for_timers);
+  const std::size_t budget =
+      std::clamp(static_cast<std::size_t>(share / timer_cost_), min_timers, max_timers);
+  // It grows with what this turn added, so that busy descriptors cannot outrun the timers.
+  const std::size_t added = std::max(timers_.size(), timers_left_) - timers_left_;
+  const std::size_t fired = timers_.tick(woke_at_, budget + added);
+  timers_left_ = timers_.size();
+  if (fired < min_timers) return;
+  backlog_served_at_ = steady_now();
+  timer_cost_ = (backlog_served_at_ - began) / static_cast<Duration::rep>(fired) + Duration(1);
 }
 
 void EventLoop::run_revisits() {

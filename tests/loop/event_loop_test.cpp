@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <thread>
@@ -91,6 +92,23 @@ TEST_F(Loop, KeepsUpWithWorkThatAddsManyTimersEachTurn) {
     loop.run_once();
   }
   EXPECT_TRUE(loop.timers().empty());
+}
+
+TEST_F(Loop, FiresFewerTimersATurnWhileTheyAreSlow) {
+  constexpr unsigned count = 256;
+  for (unsigned id = 0; id < count; ++id) {
+    loop.timers().add(id, 1h, [] { std::this_thread::sleep_for(500us); });
+  }
+  loop.post([] {});
+  loop.run_once();  // so that they are not what a later turn has added
+  for (unsigned id = 0; id < count; ++id) loop.timers().adjust(id, loop.woke_at());
+  std::vector<std::size_t> fired;
+  while (const std::size_t before = loop.timers().size()) {
+    loop.run_once();
+    fired.push_back(before - loop.timers().size());
+  }
+  EXPECT_EQ(fired.front(), 128U);  // their cost is not yet known
+  EXPECT_GT(std::ranges::count(fired, 16U), 0);
 }
 
 TEST_F(Loop, WakesForAnEarlierTimerPostedFromAnotherThread) {

@@ -94,6 +94,7 @@ class EventLoop {
   bool set_alarm();
   void serve_descriptors();
   void run_posted();
+  void run_timers();
   void run_revisits();
   void check_thread() const noexcept;
 
@@ -115,6 +116,8 @@ class EventLoop {
 
   TimerQueue timers_;
   std::size_t timers_left_ = 0;  // after the last tick
+  TimePoint backlog_served_at_;  // when a tick that fired many last ended
+  Duration timer_cost_{1};       // of each of those
   std::list<Task<>> spawned_;
 };
 
