@@ -106,7 +106,7 @@ bool RequestParser::read_target() {
 
   const char* const start = rest.data();
   bool has_escapes = false;
-  bool has_odd_segment = rest.empty() || rest.front() != '/';
+  bool has_odd_segment = false;
   while (take_mark(rest, '/')) {
     const char* const segment = rest.data();
     for (take_while(rest, is_plain); take_mark(rest, '%'); take_while(rest, is_plain))
@@ -118,6 +118,7 @@ bool RequestParser::read_target() {
   if (request_.path_.empty()) {
     request_.path_ = "/";
     request_.segments_.push_back(request_.path_.substr(1));
+    has_odd_segment = true;
   }
   has_plain_path_ = !has_escapes && !has_odd_segment;
   if (take_mark(rest, '?')) request_.query_ = take_until(rest, '#');

@@ -23,19 +23,23 @@ bool remove_token(std::string_view& text) noexcept {
 }
 
 bool remove_quoted_string(std::string_view& text) noexcept {
-  if (!text.starts_with('"')) return false;
-  std::size_t at = 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2U : 1U;
-  if (at >= text.size()) return false;
-  text.remove_prefix(at + 1);
+  if (!take_mark(text, '"')) return false;
+  while (!take_mark(text, '"')) {
+    take_mark(text, '\\');
+    if (text.empty()) return false;
+    text.remove_prefix(1);
+  }
   return true;
 }
 
 /// Any number of `;name` and `;name=value` (RFC 9112, section 7.1.1), with blanks around the marks.
 bool are_chunk_extensions(std::string_view text) noexcept {
   const auto remove_mark = [&text](char mark) {
-    if (!trim(text).starts_with(mark)) return false;
-    text.remove_prefix(std::min(text.find_first_not_of(" \t", text.find(mark) + 1), text.size()));
+    std::string_view rest = text;
+    take_while(rest, is_blank);
+    if (!take_mark(rest, mark)) return false;
+    take_while(rest, is_blank);
+    text = rest;
     return true;
   };
   if (!is_field_value(text)) return false;
