@@ -32,8 +32,8 @@ class Load:
     upload: int = 0
     tls: bool = False
     threads: int = 1
-    turn: float = 0.1  # seconds; long enough for each connection to make many requests
-    alone: bool = False  # the servers run one after another, for a load whose cost pauses would change
+    # Seconds, enough for each connection to make many requests. None for a load whose cost pauses would change.
+    turn: float | None = 0.1
 
 
 def fetch(server: Running, load: Load, headers: dict[str, str]) -> tuple[http.client.HTTPResponse, bytes]:
@@ -46,8 +46,9 @@ def fetch(server: Running, load: Load, headers: dict[str, str]) -> tuple[http.cl
 
 
 @contextmanager
-def wrk(server: Running, load: Load, headers: dict[str, str], seconds: int,
-        work: Path) -> Iterator["subprocess.Popen[str]"]:
+def wrk(server: Running, load: Load, headers: dict[str, str], seconds: int, work: Path,
+        yielding: bool = False) -> Iterator["subprocess.Popen[str]"]:
+    """A `yielding` one gives way at once to any other client on its core."""
     paths = f'"/many/" .. (i * 7919 % {FILES})' if load.path == "/many/0" else f'"{load.path}"'
     method, body = ("POST", f'string.rep("u", {load.upload})') if load.upload else ("GET", "nil")
     script = work / f"load-{server.port}.lua"
@@ -66,7 +67,7 @@ def wrk(server: Running, load: Load, headers: dict[str, str], seconds: int,
                "--timeout", "30s", "-s", str(script),
                *(f"-H{name}: {value}" for name, value in headers.items()),
                f"{'https' if load.tls else 'http'}://127.0.0.1:{server.port}/"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(["chrt", "--idle", "0"] * yielding + command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process
         finally:
@@ -94,9 +95,9 @@ class Client:
         while used != (used := self.server.cpu_microseconds()):
             time.sleep(0.005)
 
-    def take_turn(self) -> None:
+    def take_turn(self, seconds: float) -> None:
         self.process.send_signal(signal.SIGCONT)
-        time.sleep(self.load.turn)
+        time.sleep(seconds)
         self.pause()
 
     def finish(self) -> Figures:
@@ -122,10 +123,10 @@ def apply_load(servers: Sequence[Running], load: Load, seconds: int, work: Path)
             clients.append(Client(server, load, 60 + 10 * seconds * len(servers), work, stack))
             if len(servers) > 1:
                 clients[-1].pause()
-        if len(servers) == 1:
+        if len(servers) == 1 or load.turn is None:
             time.sleep(seconds)
         else:
             for client in clients * round(seconds / load.turn):
-                client.take_turn()
+                client.take_turn(load.turn)
         figures = [client.finish() for client in clients]
     return figures

@@ -33,22 +33,23 @@ MAIN = {
 }
 OTHER = {
     "a connection per request": Load(headers={"Connection": "close"}),
-    "10,000 files": Load(path="/many/0", alone=True),
+    "10,000 files": Load(path="/many/0", turn=None),
     "304": Load(status=304, size=0),
     "a range": Load(path="/1m.bin", status=206, headers={"Range": "bytes=4096-5119"}),
     "404": Load(path="/absent", status=404, size=None),
     "a browser's head": Load(headers=BROWSER),
     "two threads": Load(FILE_SERVERS[:3], threads=2),
     "TLS, 1 KiB": Load(FILE_SERVERS[:2], tls=True),
-    "TLS, 1 MiB": Load(FILE_SERVERS[:2], "/1m.bin", size=1 << 20, tls=True, alone=True),
-    "TLS, a handshake per request": Load(FILE_SERVERS[:2], headers={"Connection": "close"}, tls=True, alone=True),
+    "TLS, 1 MiB": Load(FILE_SERVERS[:2], "/1m.bin", size=1 << 20, tls=True, turn=None),
+    "TLS, a handshake per request": Load(FILE_SERVERS[:2], connections=10, headers={"Connection": "close"}, tls=True,
+                                         turn=0.25),
 }
 ROUTES = {
-    "immediate": Load(LIBRARIES, "/api/r100/42", size=2, alone=True),
+    "immediate": Load(LIBRARIES, "/api/r100/42", size=2, turn=None),
     "deferred": Load(LIBRARIES[:1], "/deferred/42", size=2),
     "coroutine": Load(LIBRARIES[:1], "/coroutine/42", size=2),
     "blocking": Load(LIBRARIES[:1], "/blocking/42", size=2),
-    "16 MiB upload": Load(LIBRARIES, "/upload", size=8, connections=4, upload=1 << 24, alone=True),
+    "16 MiB upload": Load(LIBRARIES, "/upload", size=8, connections=4, upload=1 << 24, turn=None),
     "a 1 KiB file": Load(LIBRARIES[:1]),
 }
 LOADS = MAIN | OTHER | ROUTES
@@ -69,8 +70,8 @@ def plan(mode: str) -> list[Key]:
           for repeat in range(5 if full else 1) for server in load.servers),
         *({"kind": "idle", "server": server, "connections": 9_000, "seconds": 4, "repeat": repeat}
           for repeat in range(11 if full else 1) for server in (FILE_SERVERS if repeat == 0 else FILE_SERVERS[:2])),
-        *({"kind": "fairness", "server": server, "during": during, "seconds": 3}
-          for during in DISTURBANCES for server in FILE_SERVERS
+        *({"kind": "fairness", "server": server, "during": during, "seconds": 3, "repeat": repeat}
+          for during in DISTURBANCES for repeat in range(5) for server in FILE_SERVERS
           if full and (server, during) != ("lighttpd", "expiry")),  # it needs two descriptors a connection
         *({"kind": "calls", "server": server, "load": "1 KiB", "seconds": 1} for server in FILE_SERVERS if full),
         *([{"kind": "events", "server": LIBRARIES[0], "connections": 10_000, "seconds": 4}] if full else []),
@@ -134,7 +135,7 @@ def measure(build: Path, work: Path, key: Key) -> Figures:
     seconds = key["seconds"]
     if key["kind"] == "cpu":
         load = LOADS[key["load"]]
-        names = (key["server"],) if load.alone else tuple(load.servers)
+        names = (key["server"],) if load.turn is None else tuple(load.servers)
         return race(build, work, key["load"], names, seconds, key.get("repeat", 0))[key["server"]]
     expiring = key["kind"] == "idle" or key.get("during") == "expiry"
     with running(key["server"], Setting(build, work, seconds if expiring else 75)) as server:
@@ -143,6 +144,6 @@ def measure(build: Path, work: Path, key: Key) -> Figures:
         if key["kind"] in ["idle", "events"]:
             return probe(server, build, "closes" if expiring else "events", key["connections"], seconds)
         if key["during"] in HOGS:
-            with wrk(server, HOGS[key["during"]], {}, seconds + 2, work):
+            with wrk(server, HOGS[key["during"]], {}, seconds + 2, work, yielding=True):
                 return probe(server, build, "latency", 0, seconds)
         return probe(server, build, "latency", 15_000 if expiring else 0, seconds)

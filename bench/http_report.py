@@ -17,6 +17,11 @@ def file_row(results: Results, load: str) -> list[str | float]:
             "" if math.isnan(ratio) else f"{ratio:.2f}x"]
 
 
+def waits(results: Results, server: str, during: str) -> str:
+    medians = (results.median(figure, kind="fairness", server=server, during=during) for figure in ["p99_us", "max_us"])
+    return " / ".join(f"{median / 1000:.2f}" for median in present(medians))
+
+
 def report(results: Results) -> str:
     return "".join([
         table("Server CPU per request, µs", ["", *FILE_SERVERS, "floor", "best peer / tickheap"],
@@ -31,9 +36,7 @@ def report(results: Results) -> str:
                           for figure in ["bytes_per_connection", "early", "median_us", "p99_us"]),
                 results.median("calls", kind="calls", server=server)] for server in FILE_SERVERS)),
         table("Latency of other requests during a disturbance, ms: 99th percentile / longest", ["", *DISTURBANCES],
-              ([server, *(" / ".join(f"{row[figure] / 1000:.2f}" for figure in ["p99_us", "max_us"] for row in
-                                     results.matching({"kind": "fairness", "server": server, "during": during}))
-                          for during in DISTURBANCES)] for server in FILE_SERVERS)),
+              ([server, *(waits(results, server, during) for during in DISTURBANCES)] for server in FILE_SERVERS)),
         table("Event streams", ["streams", "events received", "CPU per event, µs", "bytes per stream"],
               ([f"{row['connections']:,}", row["events"], row["cpu_us"], row["bytes_per_connection"]]
                for row in results.matching({"kind": "events"}))),
