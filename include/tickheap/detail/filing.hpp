@@ -159,8 +159,8 @@ class Filing {
       end += waiting;
       return waiting;
     };
-    take_chunk(
-        index, [](const Record&) { return true; }, take);
+    const auto any_deadline = [](const Record&) { return true; };
+    take_chunk(index, any_deadline, take);
     intake_ends_at(end);
   }
 

@@ -44,7 +44,7 @@ class Status {
   void end() noexcept { set(bits() & ~(live_bit | owning_bit | in_run_bit)); }
   void set_owning(bool owning) noexcept { set((bits() & ~owning_bit) | (owning ? owning_bit : 0)); }
   void repeat() noexcept { set(bits() | repeats_bit); }
-  /// Does nothing if `joins` is 0, and not 1.
+  /// `joins` is 1, or 0 to do nothing, which spares the caller a branch.
   void join_run(std::uint64_t joins) noexcept {
     set(bits() | static_cast<unsigned>(joins) * in_run_bit);
   }
