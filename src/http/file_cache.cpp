@@ -1,13 +1,12 @@
 #include "http/file_cache.hpp"
 
-#include <sys/resource.h>
-
 #include <array>
 #include <cerrno>
 #include <charconv>
 
 #include "http/http_date.hpp"
 #include "http/media_types.hpp"
+#include "loop/descriptor_table.hpp"
 
 namespace tickheap::http::detail {
 namespace {
@@ -62,10 +61,8 @@ FileCache::Kind kind_of_error(int error) noexcept {
 }
 
 std::size_t descriptors_to_keep(std::size_t loops) noexcept {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
   // Half of what the server sets aside.
-  return std::min<std::size_t>(limit.rlim_cur / 32, 1024) / loops;
+  return std::min<std::size_t>(tickheap::detail::descriptor_limit() / 32, 1024) / loops;
 }
 
 /// Among many files each is cold, and its first bytes can be on their way during the `stat`.

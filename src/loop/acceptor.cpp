@@ -4,11 +4,11 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
 
+#include "loop/descriptor_table.hpp"
 #include "loop/errors.hpp"
 
 namespace tickheap::detail {
@@ -21,9 +21,7 @@ constexpr std::chrono::seconds warning_interval{10};
 /// What the descriptor limit leaves once the loops, and a share for files and the like, are set
 /// aside.
 std::size_t connections_allowed(std::size_t wanted, std::size_t loops) {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  const std::size_t descriptors = limit.rlim_cur;
+  const std::size_t descriptors = descriptor_limit();
   const std::size_t set_aside = 16 + 3 * loops + std::min<std::size_t>(descriptors / 16 + 4, 4096);
   const std::size_t allowed = descriptors > set_aside ? descriptors - set_aside : 1;
   return wanted == 0 ? allowed : std::min(wanted, allowed);
@@ -76,6 +74,7 @@ Endpoint Acceptor::listen(UniqueFd socket, std::shared_ptr<const TlsContext> tls
     checked(::setsockopt(fd, level, name, &value, sizeof value), "cannot turn on TCP keepalive");
   }
   checked(::fcntl(fd, F_SETFL, O_NONBLOCK), "cannot make the socket non-blocking");
+  grow_descriptor_table(fd);
   Listener& listener = listeners_.emplace_back(Listener{std::move(socket), std::move(tls), {}});
   listener.watch = Watch(shard(0).loop(), fd, Interest::read, [this, &listener](Ready) {
     accept_waiting(listener, accepts_per_turn);

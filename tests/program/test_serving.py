@@ -84,6 +84,11 @@ class Serving(ProgramTest):
         self.assertLess(server.cpu_seconds() - before, 0.3)
         self.assertEqual(server.log().count("\n"), 1, server.log())
 
+    def test_the_kernels_table_of_descriptors_need_not_grow_while_it_serves(self):
+        server = self.serve(prefix=["prlimit", "--nofile=3000"])
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        self.assertGreaterEqual(int(status.split("FDSize:")[1].split()[0]), 3000)
+
     def test_it_recovers_when_accept_and_open_meet_emfile(self):
         server = self.serve("--threads", "1")
         self.assertEqual(server.get("/absent").status, 404)
