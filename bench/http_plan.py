@@ -53,7 +53,11 @@ ROUTES = {
     "a 1 KiB file": Load(LIBRARIES[:1]),
 }
 LOADS = MAIN | OTHER | ROUTES
-HOGS = {"download": Load(path="/256m.bin", connections=1), "pipeline": Load(connections=1, pipelined=500)}
+HOGS = {
+    "download": Load(path="/256m.bin", connections=1),
+    "100 downloads": Load(path="/1m.bin"),
+    "pipeline": Load(connections=1, pipelined=500),
+}
 DISTURBANCES = ["none", "expiry", *HOGS]
 
 

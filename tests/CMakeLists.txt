@@ -33,8 +33,8 @@ set_target_properties(heaptimer_tests PROPERTIES UNITY_BUILD OFF)
 tickheap_test(
   server_tests
   SOURCES http/deadline_test.cpp http/files_test.cpp http/handler_test.cpp http/limits_test.cpp
-          http/parser_test.cpp http/server_test.cpp loop/event_loop_test.cpp loop/tcp_test.cpp
-          support/client.cpp support/flaky_system_calls.cpp
+          http/parser_test.cpp http/server_test.cpp loop/event_loop_test.cpp loop/lane_test.cpp
+          loop/tcp_test.cpp support/client.cpp support/flaky_system_calls.cpp
   LIBRARIES tickheap::http tickheap_llhttp test_allocation)
 target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_options(server_tests PRIVATE LINKER:--wrap=accept4,--wrap=recv,--wrap=send,--wrap=sendfile)

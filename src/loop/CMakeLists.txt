@@ -6,6 +6,7 @@ tickheap_library(
   acceptor.cpp
   endpoint.cpp
   event_loop.cpp
+  lane.cpp
   mailbox.cpp
   output_queue.cpp
   socket.cpp

@@ -1,7 +1,9 @@
 // A connection's input, output and closing. Its deadlines are in tcp_connection_deadlines.cpp.
 //
 // The socket is edge-triggered, so its registration changes at most once. Each visit does a bounded
-// amount of reading and writing, and asks for a revisit if more can be done.
+// amount of reading and writing, and asks for a revisit if more can be done. A step of a TLS
+// handshake, or a large send, costs as much as a hundred requests, so for those it waits its turn
+// in a lane.
 
 #include "tickheap/loop/tcp_connection.hpp"
 
@@ -16,8 +18,11 @@ using detail::Transfer;
 
 constexpr std::uint32_t input_events = EPOLLIN | EPOLLPRI | EPOLLRDHUP | EPOLLET;
 
-/// The most that one visit sends.
-constexpr std::size_t send_slice = std::size_t{1} << 20;
+/// The most that one visit sends: about half a millisecond's work.
+constexpr std::size_t send_slice(bool encrypted) { return encrypted ? 256 << 10 : 1 << 20; }
+
+/// Up to here, output is sent at once, with no wait in the lane.
+constexpr std::uint64_t largest_light_output = std::uint64_t{128} << 10;
 
 /// Up to here, the kernel can be left to deliver a closed connection's output unwatched.
 constexpr std::uint64_t unwatched_output = std::uint64_t{64} << 10;
@@ -54,10 +59,16 @@ void TcpConnection::dispatch(Work work) {
     shard_.report_exception();
     abort(closed::error);
   }
-  dispatching_ = false;
+  dispatching_ = has_lane_turn_ = false;
   if (buffers_ && buffers_->unused()) shard_.take_back(std::move(buffers_));
-  const bool can_read = wants_input() && (offer_again_ || socket_.readable());
-  if (can_read || (has_output() && socket_.writable())) request_service();
+  request_next_visit();
+}
+
+void TcpConnection::request_next_visit() {
+  if (wants_input() && (offer_again_ || socket_.readable()))
+    socket_.handshaking() ? shard_.wait_to_handshake(*this) : request_service();
+  if (has_output() && socket_.writable())
+    has_bulk_output() ? shard_.wait_to_send(*this) : request_service();
 }
 
 void TcpConnection::start() {
@@ -86,9 +97,7 @@ void TcpConnection::on_ready(std::uint32_t events) {
   }
   dispatch([this, events] {
     if (has_output()) flush();
-    // A TLS handshake costs as much as a hundred requests, so those queue up as revisits.
-    const bool must_queue = socket_.handshaking() && (events != 0 || !shard_.may_handshake());
-    if (!must_queue) take_input((events & EPOLLIN) != 0);
+    if (!socket_.handshaking() || has_lane_turn_) take_input((events & EPOLLIN) != 0);
     if (is_open() && paused_ && socket_.peer_finished() && !hangup_told_) {
       hangup_told_ = true;
       on_hangup();
@@ -98,6 +107,12 @@ void TcpConnection::on_ready(std::uint32_t events) {
 
 void TcpConnection::on_timer() {
   dispatch([this] { check_deadlines(); });
+}
+
+void TcpConnection::on_lane_turn() {
+  if (state_ == State::closed) return;
+  has_lane_turn_ = true;
+  on_ready(0);
 }
 
 void TcpConnection::request_service() {
@@ -172,6 +187,10 @@ bool TcpConnection::has_output() const noexcept {
   return state_ != State::closed && (buffered() > 0 || socket_.holds_output());
 }
 
+bool TcpConnection::has_bulk_output() const noexcept {
+  return buffered() > largest_light_output && !socket_.handshaking();
+}
+
 template <class Output>
 bool TcpConnection::enqueue(Output& output) {
   if (!is_open()) return false;
@@ -206,7 +225,12 @@ void TcpConnection::flush() {
 }
 
 void TcpConnection::send_output() {
-  for (std::size_t left = send_slice; left > 0 && has_output() && socket_.writable();) {
+  if (has_bulk_output()) {
+    if (!has_lane_turn_) return;
+    has_lane_turn_ = false;
+  }
+  for (std::size_t left = send_slice(encrypted());
+       left > 0 && has_output() && socket_.writable();) {
     const Transfer sent =
         buffered() > 0 ? buffers_->output.send_some(socket_, left) : socket_.flush();
     left -= sent.bytes;

@@ -105,7 +105,8 @@ void TcpConnection::look_at_delivery(TimePoint now) {
 
   auto& backlog = buffers().backlog;
   const bool only_new_bytes_wait = !has_output() && in_kernel <= sent;
-  if (!backlog || only_new_bytes_wait) {
+  const bool peer_waits_for_us = in_kernel == 0 && waits_in_lane_;
+  if (!backlog || only_new_bytes_wait || peer_waits_for_us) {
     backlog = {in_kernel, TransferClock(options.write_timeout, options.min_write_rate, now)};
   } else {
     const std::uint64_t offered = std::exchange(backlog->in_kernel, in_kernel) + sent;

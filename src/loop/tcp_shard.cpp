@@ -1,5 +1,7 @@
 #include "loop/tcp_shard.hpp"
 
+#include <algorithm>
+
 #include "loop/errors.hpp"
 
 namespace tickheap::detail {
@@ -13,8 +15,6 @@ constexpr std::size_t largest_spare_buffer = std::size_t{256} << 10;
 constexpr std::chrono::milliseconds eviction_grace{50};
 constexpr int most_eviction_tries = 16;
 
-constexpr std::chrono::milliseconds handshake_time_per_turn{2};
-
 }  // namespace
 
 TcpShard::TcpShard(EventLoop& loop, std::size_t index, TcpShared& shared)
@@ -22,9 +22,17 @@ TcpShard::TcpShard(EventLoop& loop, std::size_t index, TcpShared& shared)
   spare_buffers_.reserve(most_spare_buffers);
 }
 
+std::array<ListLink*, 4> TcpShard::lists() noexcept {
+  return {&evictable_, &others_, &handshakes_.waiting(), &bulk_sends_.waiting()};
+}
+
+// Closing one connection can move another to any list.
 void TcpShard::close_all() {
-  while (!evictable_.alone() || !others_.alone()) {
-    TcpConnection& connection = connection_at((evictable_.alone() ? others_ : evictable_).next());
+  const auto all = lists();
+  for (;;) {
+    const auto list = std::ranges::find_if_not(all, &ListLink::alone);
+    if (list == all.end()) return;
+    TcpConnection& connection = connection_at((*list)->next());
     connection.close(closed::shutdown);
     destroy(&connection);
   }
@@ -53,7 +61,7 @@ void TcpShard::adopt(UniqueFd socket, const TlsContext* tls) {
 void TcpShard::for_each(const std::function<void(TcpConnection&)>& visit) {
   // A copy, since visiting can reorder the lists. No connection is destroyed before the turn ends.
   std::vector<TcpConnection*> all;
-  for (ListLink* list : {&evictable_, &others_}) {
+  for (ListLink* list : lists()) {
     for (ListLink* link = list->next(); link != list; link = link->next()) {
       all.push_back(&connection_at(link));
     }
@@ -81,15 +89,28 @@ bool TcpShard::evict_one() {
 }
 
 void TcpShard::file(TcpConnection& connection) noexcept {
+  if (connection.waits_in_lane_) return;
   connection.move_to_back_of(connection.evictable_ ? evictable_ : others_);
+  note_oldest_idle();
+}
+
+void TcpShard::note_oldest_idle() noexcept {
   oldest_idle_.store(evictable_.alone() ? never : connection_at(evictable_.next()).since_,
                      std::memory_order_relaxed);
 }
 
-bool TcpShard::may_handshake() noexcept {
-  const TimePoint now = steady_now();
-  if (handshakes_began_ < loop_.woke_at()) handshakes_began_ = now;
-  return now - handshakes_began_ < handshake_time_per_turn;
+void TcpShard::wait_in(Lane& lane, TcpConnection& connection) {
+  if (connection.waits_in_lane_) return;
+  lane.join(connection);
+  connection.waits_in_lane_ = true;
+  note_oldest_idle();
+}
+
+void TcpShard::give_turn(ListLink& link) {
+  TcpConnection& connection = connection_at(&link);
+  connection.waits_in_lane_ = false;
+  connection.shard_.file(connection);
+  connection.on_lane_turn();
 }
 
 void TcpShard::destroy(TcpConnection* connection) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "loop/lane.hpp"
 #include "loop/output_queue.hpp"
 #include "tickheap/loop/tcp_server.hpp"
 
@@ -66,8 +68,8 @@ class TcpShard {
   // For its connections.
   void file(TcpConnection& connection) noexcept;
   void descriptor_closed() noexcept { shared_.connections.fetch_sub(1, std::memory_order_relaxed); }
-  /// Whether this turn has time for one more step of a TLS handshake. It always has for one.
-  bool may_handshake() noexcept;
+  void wait_to_handshake(TcpConnection& connection) { wait_in(handshakes_, connection); }
+  void wait_to_send(TcpConnection& connection) { wait_in(bulk_sends_, connection); }
   void destroy(TcpConnection* connection) noexcept;
   /// Reports the exception being handled.
   void report_exception() const noexcept;
@@ -79,14 +81,21 @@ class TcpShard {
 
  private:
   static TcpConnection& connection_at(ListLink* link) noexcept;
+  static void give_turn(ListLink& link);
+  /// Each connection is in one of these.
+  std::array<ListLink*, 4> lists() noexcept;
+  void wait_in(Lane& lane, TcpConnection& connection);
+  void note_oldest_idle() noexcept;
 
   EventLoop& loop_;
   std::size_t index_;
   TcpShared& shared_;
   ListLink evictable_;  // longest idle first
   ListLink others_;
+  // Apart, so that a storm of handshakes does not stop downloads, nor they new clients.
+  Lane handshakes_{loop_, give_turn};
+  Lane bulk_sends_{loop_, give_turn};
   std::atomic<TimePoint> oldest_idle_{never};
-  TimePoint handshakes_began_;
   RawArray<char> read_buffer_;
   std::vector<std::unique_ptr<ConnectionBuffers>> spare_buffers_;
 };

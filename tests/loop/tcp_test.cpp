@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <list>
 #include <thread>
 
 #include <gtest/gtest.h>
@@ -34,12 +35,15 @@ class Tcp : public ::testing::Test {
         write({std::make_shared<Content>(Content{{}, std::string(50'000, 'r')}), 10'000, 50'000});
       if (lines == "throw\n") throw std::runtime_error("asked to");
       if (lines == "file\n") write(test_.big_file);
+      if (lines == "part\n") write({test_.big_file.content, 0, 200'000});
       if (lines == "past the end\n") write({test_.big_file.content, test_.big_file.length - 3, 9});
       write(lines);
       if (lines.starts_with("bye")) finish();
       set_evictable(lines == "evictable\n");
       return lines.size();
     }
+
+    void on_drain() override { std::this_thread::sleep_for(test_.cost_of_drain); }
 
     void on_close(CloseReason reason) override {
       const std::lock_guard lock(test_.mutex);
@@ -58,11 +62,15 @@ class Tcp : public ::testing::Test {
 
   ~Tcp() override { loop.stop(); }
 
-  Endpoint start(const char* address = "127.0.0.1:0") {
+  Endpoint listen(const char* address = "127.0.0.1:0") {
     server.emplace(
         loop, [this](Accepted& accepted) { return std::make_unique<Peer>(accepted, *this); },
         options);
-    const Endpoint endpoint = server->listen(address);
+    return server->listen(address);
+  }
+
+  Endpoint start(const char* address = "127.0.0.1:0") {
+    const Endpoint endpoint = listen(address);
     thread = std::jthread([this] { loop.run(); });
     return endpoint;
   }
@@ -78,6 +86,7 @@ class Tcp : public ::testing::Test {
 
   TcpOptions options;
   bool one_client_only = false;
+  Duration cost_of_drain{};
   ContentRange big_file;
   std::mutex mutex;
   std::string reasons;
@@ -145,6 +154,48 @@ TEST_F(Tcp, StopsReadingFromAPeerThatDoesNotRead) {
   EXPECT_LT(sent, flood.size() / 2);
   client.half_close();
   EXPECT_EQ(client.read_to_end().size(), sent);
+}
+
+TEST_F(Tcp, ServesSmallRepliesAndTimersBeforeLargeSends) {
+  const Endpoint endpoint = listen();
+  Client large(endpoint);
+  Client small(endpoint);
+  while (server->size() < 2) loop.run_once();
+  large.send("file\n");
+  small.send("hello\n");
+  loop.timers().add(0, 0s, [&] {
+    EXPECT_EQ(small.read_until("\n"), "hello\n");
+    EXPECT_FALSE(large.has_input_within(10ms));
+  });
+  std::this_thread::sleep_for(50ms);
+  loop.run_once();
+  EXPECT_FALSE(loop.timers().contains(0));
+  EXPECT_TRUE(large.has_input_within(10s));
+}
+
+TEST_F(Tcp, DoesNotChargeAReaderForWaitingBehindOtherLargeSends) {
+  options.write_timeout = 400ms;
+  cost_of_drain = 50ms;
+  const Endpoint endpoint = start();
+  std::list<Client> clients;
+  while (clients.size() < 20) clients.emplace_back(endpoint).send("part\n");
+  for (Client& client : clients) EXPECT_EQ(client.read_until("part\n").size(), 200'005U);
+}
+
+TEST_F(Tcp, ClosesConnectionsThatAreWaitingToSend) {
+  cost_of_drain = 20ms;
+  const Endpoint endpoint = listen();
+  std::list<Client> clients;
+  while (clients.size() < 50) clients.emplace_back(endpoint).send("part\n");
+  while (!clients.front().has_input_within(0ms)) loop.run_once();
+  ASSERT_FALSE(clients.back().has_input_within(0ms));
+  std::size_t open = 0;
+  server->for_each([&](TcpConnection&) { ++open; });
+  EXPECT_EQ(open, 50U);
+  server.reset();
+  EXPECT_EQ(clients.back().read_to_end(), "");
+  loop.post([] {});
+  loop.run_once();  // nothing of the server is left in the loop
 }
 
 TEST_F(Tcp, AbortsAReaderThatStopsEvenIfTheKernelHoldsAllTheOutput) {

@@ -108,15 +108,18 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   void watch_output();
   void on_ready(std::uint32_t events) final;
   void on_timer();
+  void on_lane_turn();
   template <class Work>
   void dispatch(Work work);
   void request_service();
+  void request_next_visit();
   bool wants_input() const noexcept;
   void take_input(bool reported_this_turn);
   void offer(std::string_view fresh);
   void flush();
   void send_output();
   bool has_output() const noexcept;
+  bool has_bulk_output() const noexcept;
   void half_close();
   template <class Output>
   bool enqueue(Output& output);
@@ -145,6 +148,8 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool owes_drain_ : 1 = false;
   bool expect_input_ : 1 = true;
   bool watches_output_ : 1 = false;
+  bool waits_in_lane_ : 1 = false;
+  bool has_lane_turn_ : 1 = false;  // it may do one piece of costly work
   detail::TcpShard& shard_;
   detail::Socket socket_;
   std::unique_ptr<detail::ConnectionBuffers> buffers_;  // borrowed only while something waits

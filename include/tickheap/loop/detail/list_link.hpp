@@ -12,6 +12,7 @@ class ListLink {
 
   bool alone() const noexcept { return next_ == this; }
   ListLink* next() const noexcept { return next_; }
+  ListLink* previous() const noexcept { return previous_; }
 
   void unlink() noexcept {
     previous_->next_ = next_;
