@@ -20,6 +20,9 @@ constexpr std::size_t bytes_per_entry = 512;
 /// hidden place, and opening it again does.
 constexpr std::chrono::seconds lifetime{5};
 
+/// Freeing ten thousand files at once would hold up the loop for milliseconds.
+constexpr std::size_t freed_per_turn = 256;
+
 constexpr std::int64_t billion = 1'000'000'000;
 
 std::int64_t nanoseconds(const timespec& time) noexcept {
@@ -88,11 +91,20 @@ FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fi
       free_descriptor_(std::move(free_descriptor)),
       most_bytes_(bytes_for_all_loops / loops),
       most_descriptors_(descriptors_to_keep(loops)),
-      expiry_(timers) {}
+      expiry_(timers),
+      freeing_(timers) {}
 
 const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_before) {
-  if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) clear();
-  if (entries_.empty()) expiry_.start(lifetime, [this] { clear(); });
+  if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) {
+    forget_all();
+    free_forgotten(forgotten_.size());
+  }
+  if (entries_.empty()) {
+    expiry_.start(lifetime, [this] {
+      forget_all();
+      free_forgotten(freed_per_turn);
+    });
+  }
   const auto [entry, is_new] = entries_.find_or_add(path);
   if (is_new) bytes_ += bytes_per_entry + path.size();
   if (entry.checked_at < not_before) refresh(path, entry);
@@ -158,14 +170,24 @@ UniqueFd FileCache::open(std::string_view path) {
   UniqueFd fd = root_->open(path);
   if (!ran_out(fd)) return fd;
   for (auto& [name, entry] : entries_) entry = {};
+  free_forgotten(forgotten_.size());
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;
 }
 
-void FileCache::clear() noexcept {
-  entries_.clear();
+void FileCache::forget_all() noexcept {
+  forgotten_ = entries_.take_all();
   bytes_ = descriptors_ = 0;
+}
+
+void FileCache::free_forgotten(std::size_t most) {
+  if (forgotten_.size() <= most) {
+    forgotten_ = decltype(forgotten_)();
+    return;
+  }
+  forgotten_.resize(forgotten_.size() - most);
+  freeing_.start(Duration::zero(), [this, most] { free_forgotten(most); });
 }
 
 }  // namespace tickheap::http::detail

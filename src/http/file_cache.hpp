@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "http/file_root.hpp"
 #include "http/path_table.hpp"
@@ -69,7 +70,8 @@ class FileCache {
   void refresh(std::string_view path, Entry& entry);
   Found load(std::string_view path, Version& version);
   UniqueFd open(std::string_view path);
-  void clear() noexcept;
+  void forget_all() noexcept;
+  void free_forgotten(std::size_t most);
 
   const std::shared_ptr<const FileRoot> root_;
   const std::string common_fields_;
@@ -77,10 +79,12 @@ class FileCache {
   const std::size_t most_bytes_;
   const std::size_t most_descriptors_;
   PathTable<Entry> entries_;
-  std::string full_path_;  // kept for its room
+  std::vector<PathTable<Entry>::Item> forgotten_;  // and not yet freed
+  std::string full_path_;                          // kept for its room
   std::size_t bytes_ = 0;
   std::size_t descriptors_ = 0;
   Timer expiry_;
+  Timer freeing_;
 };
 
 }  // namespace tickheap::http::detail

@@ -39,8 +39,8 @@ class PathTable {
     return {items_.back().value, true};
   }
 
-  /// Gives the memory back too.
-  void clear() noexcept { *this = {}; }
+  /// Leaves the table empty, and holding no memory.
+  std::vector<Item> take_all() noexcept { return std::exchange(*this, {}).items_; }
 
  private:
   using IdMap = tickheap::detail::IdMap;

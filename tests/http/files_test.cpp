@@ -249,6 +249,20 @@ TEST(CachedFiles, InUseAreStillJudgedAgainEveryFiveSeconds) {
   EXPECT_FALSE(cache.find("/docs/a", never).file);
 }
 
+TEST(CachedFiles, AreFreedOverSeveralTurnsWhenThereAreMany) {
+  const TemporaryFolder folder;
+  std::ofstream(folder.path() / "a") << "a";
+  TimerQueue timers;
+  http::detail::FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "", timers,
+                                1, [] {});
+  const std::weak_ptr oldest = cache.find("/a", never).file;
+  for (int n = 0; n < 1000; ++n) cache.find("/" + std::to_string(n), never);
+  timers.tick(steady_now() + 5s);
+  EXPECT_FALSE(oldest.expired());
+  while (!timers.empty()) timers.tick();
+  EXPECT_TRUE(oldest.expired());
+}
+
 TEST(PathTable, AgreesWithAMap) {
   http::detail::PathTable<unsigned> table;
   std::map<std::string, unsigned> model;
@@ -259,7 +273,7 @@ TEST(PathTable, AgreesWithAMap) {
     ASSERT_EQ(is_new, !model.contains(path));
     ASSERT_EQ(std::exchange(value, step), std::exchange(model[path], step));
     if (step % 5'000 != 0) continue;
-    table.clear();
+    EXPECT_EQ(table.take_all().size(), model.size());
     model.clear();
   }
 }
