@@ -11,11 +11,11 @@ namespace tickheap::detail {
 /// loop, so that however many there are, requests and deadlines do not wait for them all.
 class Lane final : private IoHandler {
  public:
-  /// `serve` must take the link out of the lane, and may make it join again.
+  /// `serve` is given each link as it leaves, and may make it join again.
   Lane(EventLoop& loop, void (*serve)(ListLink&)) noexcept : loop_(loop), serve_(serve) {}
   ~Lane() { loop_.detach(-1, *this); }
 
-  ListLink& waiting() noexcept { return waiting_; }
+  /// A link that is destroyed leaves the lane.
   void join(ListLink& link);
 
  private:

@@ -68,7 +68,7 @@ void TcpConnection::request_next_visit() {
   if (wants_input() && (offer_again_ || socket_.readable()))
     socket_.handshaking() ? shard_.wait_to_handshake(*this) : request_service();
   if (has_output() && socket_.writable())
-    has_bulk_output() ? shard_.wait_to_send(*this) : request_service();
+    must_wait_to_send() ? shard_.wait_to_send(*this) : request_service();
 }
 
 void TcpConnection::start() {
@@ -187,8 +187,9 @@ bool TcpConnection::has_output() const noexcept {
   return state_ != State::closed && (buffered() > 0 || socket_.holds_output());
 }
 
-bool TcpConnection::has_bulk_output() const noexcept {
-  return buffered() > largest_light_output && !socket_.handshaking();
+// Not while a timeout is running, since the peer would be charged for the wait.
+bool TcpConnection::must_wait_to_send() const noexcept {
+  return buffered() > largest_light_output && !socket_.handshaking() && timeout_deadline() == never;
 }
 
 template <class Output>
@@ -225,7 +226,7 @@ void TcpConnection::flush() {
 }
 
 void TcpConnection::send_output() {
-  if (has_bulk_output()) {
+  if (must_wait_to_send()) {
     if (!has_lane_turn_) return;
     has_lane_turn_ = false;
   }

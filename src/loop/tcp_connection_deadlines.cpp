@@ -105,7 +105,7 @@ void TcpConnection::look_at_delivery(TimePoint now) {
 
   auto& backlog = buffers().backlog;
   const bool only_new_bytes_wait = !has_output() && in_kernel <= sent;
-  const bool peer_waits_for_us = in_kernel == 0 && waits_in_lane_;
+  const bool peer_waits_for_us = in_kernel == 0 && !buffers_->place.alone();
   if (!backlog || only_new_bytes_wait || peer_waits_for_us) {
     backlog = {in_kernel, TransferClock(options.write_timeout, options.min_write_rate, now)};
   } else {

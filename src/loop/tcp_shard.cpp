@@ -1,7 +1,5 @@
 #include "loop/tcp_shard.hpp"
 
-#include <algorithm>
-
 #include "loop/errors.hpp"
 
 namespace tickheap::detail {
@@ -22,17 +20,9 @@ TcpShard::TcpShard(EventLoop& loop, std::size_t index, TcpShared& shared)
   spare_buffers_.reserve(most_spare_buffers);
 }
 
-std::array<ListLink*, 4> TcpShard::lists() noexcept {
-  return {&evictable_, &others_, &handshakes_.waiting(), &bulk_sends_.waiting()};
-}
-
-// Closing one connection can move another to any list.
 void TcpShard::close_all() {
-  const auto all = lists();
-  for (;;) {
-    const auto list = std::ranges::find_if_not(all, &ListLink::alone);
-    if (list == all.end()) return;
-    TcpConnection& connection = connection_at((*list)->next());
+  while (!evictable_.alone() || !others_.alone()) {
+    TcpConnection& connection = connection_at((evictable_.alone() ? others_ : evictable_).next());
     connection.close(closed::shutdown);
     destroy(&connection);
   }
@@ -61,7 +51,7 @@ void TcpShard::adopt(UniqueFd socket, const TlsContext* tls) {
 void TcpShard::for_each(const std::function<void(TcpConnection&)>& visit) {
   // A copy, since visiting can reorder the lists. No connection is destroyed before the turn ends.
   std::vector<TcpConnection*> all;
-  for (ListLink* list : lists()) {
+  for (ListLink* list : {&evictable_, &others_}) {
     for (ListLink* link = list->next(); link != list; link = link->next()) {
       all.push_back(&connection_at(link));
     }
@@ -89,28 +79,19 @@ bool TcpShard::evict_one() {
 }
 
 void TcpShard::file(TcpConnection& connection) noexcept {
-  if (connection.waits_in_lane_) return;
   connection.move_to_back_of(connection.evictable_ ? evictable_ : others_);
-  note_oldest_idle();
-}
-
-void TcpShard::note_oldest_idle() noexcept {
   oldest_idle_.store(evictable_.alone() ? never : connection_at(evictable_.next()).since_,
                      std::memory_order_relaxed);
 }
 
 void TcpShard::wait_in(Lane& lane, TcpConnection& connection) {
-  if (connection.waits_in_lane_) return;
-  lane.join(connection);
-  connection.waits_in_lane_ = true;
-  note_oldest_idle();
+  ConnectionBuffers::PlaceInLane& place = connection.buffers().place;
+  place.connection = &connection;
+  if (place.alone()) lane.join(place);
 }
 
-void TcpShard::give_turn(ListLink& link) {
-  TcpConnection& connection = connection_at(&link);
-  connection.waits_in_lane_ = false;
-  connection.shard_.file(connection);
-  connection.on_lane_turn();
+void TcpShard::give_turn(ListLink& place) {
+  static_cast<ConnectionBuffers::PlaceInLane&>(place).connection->on_lane_turn();
 }
 
 void TcpShard::destroy(TcpConnection* connection) noexcept {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -24,12 +23,19 @@ struct ConnectionBuffers {
     TransferClock clock;
   };
 
+  struct PlaceInLane : ListLink {
+    TcpConnection* connection = nullptr;
+  };
+
   std::string input;  // received, and used up to `input_used`
   std::size_t input_used = 0;
   OutputQueue output;
   std::optional<Backlog> backlog;
+  PlaceInLane place;
 
-  bool unused() const noexcept { return input.empty() && output.empty() && !backlog; }
+  bool unused() const noexcept {
+    return input.empty() && output.empty() && !backlog && place.alone();
+  }
 };
 
 /// What the loops of one server share.
@@ -81,21 +87,18 @@ class TcpShard {
 
  private:
   static TcpConnection& connection_at(ListLink* link) noexcept;
-  static void give_turn(ListLink& link);
-  /// Each connection is in one of these.
-  std::array<ListLink*, 4> lists() noexcept;
-  void wait_in(Lane& lane, TcpConnection& connection);
-  void note_oldest_idle() noexcept;
+  static void wait_in(Lane& lane, TcpConnection& connection);
+  static void give_turn(ListLink& place);
 
   EventLoop& loop_;
   std::size_t index_;
   TcpShared& shared_;
   ListLink evictable_;  // longest idle first
   ListLink others_;
+  std::atomic<TimePoint> oldest_idle_{never};
   // Apart, so that a storm of handshakes does not stop downloads, nor they new clients.
   Lane handshakes_{loop_, give_turn};
   Lane bulk_sends_{loop_, give_turn};
-  std::atomic<TimePoint> oldest_idle_{never};
   RawArray<char> read_buffer_;
   std::vector<std::unique_ptr<ConnectionBuffers>> spare_buffers_;
 };

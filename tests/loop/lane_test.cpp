@@ -45,19 +45,19 @@ class LaneTest : public ::testing::Test {
   std::array<Waiter, 26> waiters;
 };
 
-TEST_F(LaneTest, ServesAFewEachTurnAndAllInOrder) {
+TEST_F(LaneTest, ServesInOrderAndYieldsHoweverLongItHasWaited) {
   fill(10ms);
+  std::this_thread::sleep_for(100ms);
   loop.run_once();
-  EXPECT_LT(served.size(), names.size());
-  while (served.size() < names.size() + 3) loop.run_once();
-  EXPECT_TRUE(served.starts_with(names + "abc")) << served;
+  EXPECT_EQ(served, "a");
+  for (int turn = 0; turn < 28; ++turn) loop.run_once();
+  EXPECT_EQ(served, names + "abc");
 }
 
-TEST_F(LaneTest, GetsLongerAfterALongWaitButServesEachOnlyOnce) {
-  fill(50us);
-  std::this_thread::sleep_for(1s);
+TEST_F(LaneTest, ServesEachAtMostOnceATurn) {
+  fill(0ms);
   loop.run_once();
-  EXPECT_EQ(served, names);
+  EXPECT_TRUE(!served.empty() && names.starts_with(served)) << served;
 }
 
 }  // namespace

@@ -36,6 +36,10 @@ class Tcp : public ::testing::Test {
       if (lines == "throw\n") throw std::runtime_error("asked to");
       if (lines == "file\n") write(test_.big_file);
       if (lines == "part\n") write({test_.big_file.content, 0, 200'000});
+      if (lines == "part, and a deadline\n") {
+        write({test_.big_file.content, 0, 200'000});
+        set_timeout(30s, Restart::none);
+      }
       if (lines == "past the end\n") write({test_.big_file.content, test_.big_file.length - 3, 9});
       write(lines);
       if (lines.starts_with("bye")) finish();
@@ -156,15 +160,18 @@ TEST_F(Tcp, StopsReadingFromAPeerThatDoesNotRead) {
   EXPECT_EQ(client.read_to_end().size(), sent);
 }
 
-TEST_F(Tcp, ServesSmallRepliesAndTimersBeforeLargeSends) {
+TEST_F(Tcp, ServesSmallRepliesAndTimersBeforeLargeSendsThatCanWait) {
   const Endpoint endpoint = listen();
   Client large(endpoint);
   Client small(endpoint);
-  while (server->size() < 2) loop.run_once();
+  Client hurried(endpoint);
+  while (server->size() < 3) loop.run_once();
   large.send("file\n");
+  hurried.send("part, and a deadline\n");
   small.send("hello\n");
   loop.timers().add(0, 0s, [&] {
     EXPECT_EQ(small.read_until("\n"), "hello\n");
+    EXPECT_TRUE(hurried.has_input_within(10s));
     EXPECT_FALSE(large.has_input_within(10ms));
   });
   std::this_thread::sleep_for(50ms);
@@ -189,9 +196,6 @@ TEST_F(Tcp, ClosesConnectionsThatAreWaitingToSend) {
   while (clients.size() < 50) clients.emplace_back(endpoint).send("part\n");
   while (!clients.front().has_input_within(0ms)) loop.run_once();
   ASSERT_FALSE(clients.back().has_input_within(0ms));
-  std::size_t open = 0;
-  server->for_each([&](TcpConnection&) { ++open; });
-  EXPECT_EQ(open, 50U);
   server.reset();
   EXPECT_EQ(clients.back().read_to_end(), "");
   loop.post([] {});

@@ -60,6 +60,18 @@ class Tls(ProgramTest):
         self.assertTrue(storm[0].recv(1))
         self.assertTrue(storm[-1].recv(1))
 
+    def test_a_dripping_handshake_is_evicted_before_a_newer_client(self):
+        server = self.serve(*self.flags, "--threads", "1", "--max-connections", "2")
+        dripping = self.connect(server, b"\x16\x03\x01\x02\x00")
+        regular = self.secure(server, request())
+        read_reply(regular)
+        dripping.sendall(b"\x01")
+        time.sleep(0.2)
+        self.assertEqual(read_reply(self.secure(server, request())).body, b"hello")
+        regular.sendall(request())
+        self.assertEqual(read_reply(regular).body, b"hello")
+        self.assertEqual(read_to_end(dripping), b"")
+
     def test_old_versions_and_plain_text_are_refused(self):
         server = self.serve(*self.flags)
         old = subprocess.run(["openssl", "s_client", "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0",

@@ -119,7 +119,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   void flush();
   void send_output();
   bool has_output() const noexcept;
-  bool has_bulk_output() const noexcept;
+  bool must_wait_to_send() const noexcept;
   void half_close();
   template <class Output>
   bool enqueue(Output& output);
@@ -148,7 +148,6 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool owes_drain_ : 1 = false;
   bool expect_input_ : 1 = true;
   bool watches_output_ : 1 = false;
-  bool waits_in_lane_ : 1 = false;
   bool has_lane_turn_ : 1 = false;  // it may do one piece of costly work
   detail::TcpShard& shard_;
   detail::Socket socket_;
