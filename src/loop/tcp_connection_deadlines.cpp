@@ -31,6 +31,14 @@ Duration look_interval(Duration timeout) {
   return std::max<Duration>(interval, milliseconds(1));
 }
 
+/// Every reply is followed by a look, and a wake-up of its own would cost as much as the request
+/// did. So looks come up to a few milliseconds early, together.
+TimePoint next_look(TimePoint now, Duration interval) {
+  const Duration slack = std::min<Duration>(interval / 2, milliseconds(4));
+  return deadline_on(std::chrono::steady_clock(),
+                     with_slack(saturating_add(now, interval - slack), slack));
+}
+
 }  // namespace
 
 void TcpConnection::set_timeout(Duration timeout, Restart restart, TimePoint since) {
@@ -51,8 +59,7 @@ TimePoint TcpConnection::timeout_deadline() const noexcept {
 void TcpConnection::note_output() {
   const TimePoint now = steady_now();
   if (restart_ != Restart::none) since_ = now;
-  if (look_at_ == never)
-    look_at_ = saturating_add(now, look_interval(shard_.options().write_timeout));
+  if (look_at_ == never) look_at_ = next_look(now, look_interval(shard_.options().write_timeout));
 }
 
 void TcpConnection::update_timer() {
@@ -118,7 +125,7 @@ void TcpConnection::look_at_delivery(TimePoint now) {
   }
   Duration interval = look_interval(options.write_timeout);
   if (restart_ != Restart::none) interval = std::min(interval, look_interval(timeout_));
-  look_at_ = std::min(saturating_add(now, interval), backlog->clock.deadline());
+  look_at_ = std::min(next_look(now, interval), backlog->clock.deadline());
 }
 
 bool TcpConnection::is_quiet_for(Duration grace) const noexcept {

@@ -202,6 +202,16 @@ TEST_F(Tcp, ClosesConnectionsThatAreWaitingToSend) {
   loop.run_once();  // nothing of the server is left in the loop
 }
 
+TEST_F(Tcp, LooksAtDeliveryInTimeAndOnAGridThatConnectionsShare) {
+  options.write_timeout = 16s;
+  Client client(listen());
+  client.send("hello\n");
+  while (!client.has_input_within(0ms)) loop.run_once();
+  const TimePoint look = loop.timers().next_deadline().value_or(never);
+  EXPECT_LE(look, steady_now() + 1s);
+  EXPECT_EQ(look.time_since_epoch().count() % (1 << 21), 0);
+}
+
 TEST_F(Tcp, AbortsAReaderThatStopsEvenIfTheKernelHoldsAllTheOutput) {
   options.write_timeout = 200ms;
   Client client(start(), 2048);
