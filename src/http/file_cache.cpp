@@ -95,16 +95,8 @@ FileCache::FileCache(std::shared_ptr<const FileRoot> root, std::string common_fi
       freeing_(timers) {}
 
 const FileCache::Found& FileCache::find(std::string_view path, TimePoint not_before) {
-  if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) {
-    forget_all();
-    free_forgotten(forgotten_.size());
-  }
-  if (entries_.empty()) {
-    expiry_.start(lifetime, [this] {
-      forget_all();
-      free_forgotten(freed_per_turn);
-    });
-  }
+  if (bytes_ > most_bytes_ || descriptors_ > most_descriptors_) forget_all();
+  if (entries_.empty()) expiry_.start(lifetime, [this] { forget_all(); });
   const auto [entry, is_new] = entries_.find_or_add(path);
   if (is_new) bytes_ += bytes_per_entry + path.size();
   if (entry.checked_at < not_before) refresh(path, entry);
@@ -170,24 +162,25 @@ UniqueFd FileCache::open(std::string_view path) {
   UniqueFd fd = root_->open(path);
   if (!ran_out(fd)) return fd;
   for (auto& [name, entry] : entries_) entry = {};
-  free_forgotten(forgotten_.size());
+  forgotten_.clear();
   descriptors_ = 0;
   for (int tries = 0; ran_out(fd = root_->open(path)) && tries < 4; ++tries) free_descriptor_();
   return fd;
 }
 
-void FileCache::forget_all() noexcept {
+void FileCache::forget_all() {
   forgotten_ = entries_.take_all();
   bytes_ = descriptors_ = 0;
+  free_some();
 }
 
-void FileCache::free_forgotten(std::size_t most) {
-  if (forgotten_.size() <= most) {
+void FileCache::free_some() {
+  if (forgotten_.size() <= freed_per_turn) {
     forgotten_ = decltype(forgotten_)();
     return;
   }
-  forgotten_.resize(forgotten_.size() - most);
-  freeing_.start(Duration::zero(), [this, most] { free_forgotten(most); });
+  forgotten_.resize(forgotten_.size() - freed_per_turn);
+  freeing_.start(Duration::zero(), [this] { free_some(); });
 }
 
 }  // namespace tickheap::http::detail

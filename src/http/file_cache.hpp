@@ -70,8 +70,8 @@ class FileCache {
   void refresh(std::string_view path, Entry& entry);
   Found load(std::string_view path, Version& version);
   UniqueFd open(std::string_view path);
-  void forget_all() noexcept;
-  void free_forgotten(std::size_t most);
+  void forget_all();
+  void free_some();
 
   const std::shared_ptr<const FileRoot> root_;
   const std::string common_fields_;

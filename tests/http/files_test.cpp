@@ -252,15 +252,19 @@ TEST(CachedFiles, InUseAreStillJudgedAgainEveryFiveSeconds) {
 TEST(CachedFiles, AreFreedOverSeveralTurnsWhenThereAreMany) {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "a") << "a";
-  TimerQueue timers;
-  http::detail::FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "", timers,
-                                1, [] {});
-  const std::weak_ptr oldest = cache.find("/a", never).file;
-  for (int n = 0; n < 1000; ++n) cache.find("/" + std::to_string(n), never);
-  timers.tick(steady_now() + 5s);
-  EXPECT_FALSE(oldest.expired());
-  while (!timers.empty()) timers.tick();
-  EXPECT_TRUE(oldest.expired());
+  for (const bool at_size_limit : {false, true}) {
+    TimerQueue timers;
+    const std::size_t loops = at_size_limit ? 256 : 1;  // each has room for a thousand names
+    http::detail::FileCache cache(std::make_shared<http::detail::FileRoot>(folder.path()), "",
+                                  timers, loops, [] {});
+    const std::weak_ptr oldest = cache.find("/a", never).file;
+    for (int n = 0; n < 1500; ++n) cache.find("/" + std::to_string(n), never);
+    if (!at_size_limit) timers.tick(steady_now() + 5s);
+    EXPECT_FALSE(oldest.expired());
+    while (timers.tick() > 0) {
+    }
+    EXPECT_TRUE(oldest.expired());
+  }
 }
 
 TEST(PathTable, AgreesWithAMap) {
