@@ -39,9 +39,9 @@ long sendfile_without_sigpipe(int socket, int file, off_t offset, std::size_t le
 }  // namespace
 
 Socket::Socket(UniqueFd fd, const TlsContext* tls, bool sigpipe_is_ignored)
-    : fd_(std::move(fd)),
-      sigpipe_is_ignored_(sigpipe_is_ignored),
-      tls_(tls != nullptr ? std::make_unique<TlsSession>(*this, *tls) : nullptr) {}
+    : fd_(std::move(fd)), sigpipe_is_ignored_(sigpipe_is_ignored) {
+  if (tls != nullptr) tls_ = std::make_unique<TlsSession>(*this, *tls);
+}
 
 Socket::~Socket() = default;
 

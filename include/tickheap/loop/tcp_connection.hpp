@@ -136,8 +136,10 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   void check_deadlines();
   bool is_quiet_for(Duration grace) const noexcept;
 
+  detail::TcpShard& shard_;
+  [[no_unique_address]] detail::Socket socket_;  // the state and the flags fit in its padding
   State state_ = State::open;
-  Restart restart_ = Restart::on_activity;
+  Restart restart_ : 2 = Restart::on_activity;
   bool paused_ : 1 = false;
   bool was_paused_ : 1 = false;  // at some point during this offer
   bool dispatching_ : 1 = false;
@@ -148,9 +150,7 @@ class TcpConnection : private detail::ListLink, private IoHandler {
   bool owes_drain_ : 1 = false;
   bool expect_input_ : 1 = true;
   bool watches_output_ : 1 = false;
-  bool has_lane_turn_ : 1 = false;  // it may do one piece of costly work
-  detail::TcpShard& shard_;
-  detail::Socket socket_;
+  bool has_lane_turn_ : 1 = false;                      // it may do one piece of costly work
   std::unique_ptr<detail::ConnectionBuffers> buffers_;  // borrowed only while something waits
   Timer timer_;
   TimePoint since_;

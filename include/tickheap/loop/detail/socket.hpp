@@ -77,6 +77,8 @@ class Socket {
   Transfer send_plain(std::string_view bytes, bool more) noexcept;
   Transfer count_sent(long result) noexcept;
 
+  std::uint64_t sent_ = 0;
+  std::unique_ptr<TlsSession> tls_;
   UniqueFd fd_;
   bool sigpipe_is_ignored_ : 1;
   bool readable_ : 1 = false;
@@ -84,8 +86,6 @@ class Socket {
   bool peer_finished_ : 1 = false;
   bool saw_urgent_ : 1 = false;
   bool ending_ : 1 = false;
-  std::uint64_t sent_ = 0;
-  std::unique_ptr<TlsSession> tls_;
 };
 
 }  // namespace tickheap::detail
