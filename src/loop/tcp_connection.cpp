@@ -55,20 +55,20 @@ void TcpConnection::dispatch(Work work) {
     flush();
     update_timer();
     if (!watches_output_ && has_output() && !socket_.writable()) watch_output();
+    request_next_visit();
   } catch (...) {
     shard_.report_exception();
     abort(closed::error);
   }
   dispatching_ = has_lane_turn_ = false;
   if (buffers_ && buffers_->unused()) shard_.take_back(std::move(buffers_));
-  request_next_visit();
 }
 
 void TcpConnection::request_next_visit() {
   if (wants_input() && (offer_again_ || socket_.readable()))
-    socket_.handshaking() ? shard_.wait_to_handshake(*this) : request_service();
+    socket_.handshaking() ? shard_.wait_to_handshake(*this) : loop().revisit(*this);
   if (has_output() && socket_.writable())
-    must_wait_to_send() ? shard_.wait_to_send(*this) : request_service();
+    must_wait_to_send() ? shard_.wait_to_send(*this) : loop().revisit(*this);
 }
 
 void TcpConnection::start() {

@@ -46,7 +46,9 @@ void TcpConnection::set_timeout(Duration timeout, Restart restart, TimePoint sin
   timeout_ = timeout;
   restart_ = restart;
   since_ = since;
-  if (!dispatching_) update_timer();
+  if (dispatching_) return;
+  update_timer();
+  if (has_output()) request_service();  // it may be in the lane, where it can no longer wait
 }
 
 bool TcpConnection::peer_is_receiving() const noexcept { return buffers_ && buffers_->backlog; }

@@ -180,6 +180,19 @@ TEST_F(Tcp, ServesSmallRepliesAndTimersBeforeLargeSendsThatCanWait) {
   EXPECT_TRUE(large.has_input_within(10s));
 }
 
+TEST_F(Tcp, SendsWithoutFurtherWaitOnceItIsGivenAFixedTimeout) {
+  cost_of_drain = 20ms;
+  const Endpoint endpoint = listen();
+  std::list<Client> clients;
+  while (clients.size() < 20) clients.emplace_back(endpoint).send("part\n");
+  while (!clients.front().has_input_within(0ms)) loop.run_once();
+  Client& last = clients.back();
+  ASSERT_FALSE(last.has_input_within(0ms));
+  server->for_each([](TcpConnection& connection) { connection.set_timeout(30s, Restart::none); });
+  loop.run_once();
+  EXPECT_TRUE(last.has_input_within(2s));
+}
+
 TEST_F(Tcp, DoesNotChargeAReaderForWaitingBehindOtherLargeSends) {
   options.write_timeout = 400ms;
   cost_of_drain = 50ms;
