@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(
   tickheap
   VERSION 0.1.0
@@ -29,6 +29,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+if(tickheap_depth GREATER 0)
+  set(tickheap_oldest_GNU 16)
+  set(tickheap_oldest_Clang 22)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${tickheap_oldest_${CMAKE_CXX_COMPILER_ID}}")
+    message(FATAL_ERROR "All but the timers need GCC 16 or Clang 22; ${CMAKE_CXX_COMPILER} is "
+                        "${CMAKE_CXX_COMPILER_VERSION}")
+  endif()
+endif()
 if(tickheap_depth GREATER 1)
   enable_language(C) # for llhttp
 endif()

@@ -1,6 +1,6 @@
 # Writes heaptimer.h, with all that it includes, as one file:
 #   cmake -DOUTPUT=heaptimer.h -P cmake/single_header.cmake
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 if(NOT OUTPUT)
   message(FATAL_ERROR "Say where to write it: cmake -DOUTPUT=heaptimer.h -P cmake/single_header.cmake")

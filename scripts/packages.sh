@@ -32,7 +32,7 @@ need() {
 need_for_building() {
   local llhttp=libllhttp-dev
   if grep -qs bookworm /etc/os-release; then llhttp=node-llhttp; fi
-  need g++ cmake ninja-build libssl-dev libcli11-dev libspdlog-dev "$llhttp" "$@"
+  need libc6-dev ninja-build libssl-dev libcli11-dev libspdlog-dev "$llhttp" "$@"
 }
 
 need_for_testing() {

@@ -10,7 +10,6 @@ endfunction()
 
 add_library(test_allocation OBJECT support/allocation.cpp)
 target_include_directories(test_allocation PUBLIC .)
-target_compile_features(test_allocation PUBLIC cxx_std_17)
 tickheap_warnings(test_allocation)
 
 tickheap_test(

@@ -49,10 +49,10 @@ struct Connection {
   /// Reads a 200, and at least `body_size` bytes after its head.
   void await_reply(std::size_t body_size) {
     std::string reply;
-    while (reply.find("\r\n\r\n") == std::string::npos ||
-           reply.size() < reply.find("\r\n\r\n") + 4 + body_size) {
+    while (!reply.contains("\r\n\r\n") || reply.size() < reply.find("\r\n\r\n") + 4 + body_size) {
       const std::string_view more = read();
-      if (more.empty() || !(reply += more).starts_with("HTTP/1.1 200"))
+      reply += more;
+      if (more.empty() || !reply.starts_with("HTTP/1.1 200"))
         throw std::runtime_error("a request failed");
     }
     answered = steady_now();

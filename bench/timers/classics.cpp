@@ -16,7 +16,8 @@ namespace {
 /// Searches from the back, so that equal timeouts insert in O(1).
 struct SortedList : std::list<std::pair<Time, Id>> {
   iterator place_for(Time deadline) {
-    return std::find_if(rbegin(), rend(), [&](auto& timer) { return timer.first <= deadline; })
+    return std::ranges::find_if(rbegin(), rend(),
+                                [&](auto& timer) { return timer.first <= deadline; })
         .base();
   }
 
@@ -69,19 +70,19 @@ class LockedTextbook {
   explicit LockedTextbook(const Setup& setup) : timers_(setup) {}
 
   void add(Id id, Time now, Nanos timeout) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     timers_.add(id, now, timeout);
   }
   void adjust(Id id, Time now, Nanos timeout) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     timers_.adjust(id, now, timeout);
   }
   void cancel(Id id) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     timers_.cancel(id);
   }
   long expire(Time now) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return timers_.expire(now);
   }
 

@@ -187,7 +187,7 @@ void enter(Registry& registry, const std::string& name) {
     return throughput<Checked>(setup);
   };
   if constexpr (also == Also::pauses) measurements["pauses"] = pauses<Contender>;
-  if constexpr (requires(Contender & contender) { contender.wait(); }) {
+  if constexpr (requires(Contender& contender) { contender.wait(); }) {
     measurements["lateness"] = lateness<Contender>;
     measurements["idle"] = idle<Contender>;
   }

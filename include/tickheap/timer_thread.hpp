@@ -56,7 +56,7 @@ class BasicTimerThread : private BasicConcurrentTimerQueue<Clock, Observer> {
       std::is_same_v<Clock, std::chrono::steady_clock> ? 86'400 : 1};
 
   void raise(bool& flag) {
-    const std::lock_guard<std::mutex> lock(signal_mutex_);
+    const std::scoped_lock lock(signal_mutex_);
     flag = true;
     signal_.notify_one();
   }

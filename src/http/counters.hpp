@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "tickheap/http/stats.hpp"
 
@@ -13,11 +14,9 @@ namespace tickheap::http::detail {
 /// thread may read.
 class Counters {
  public:
-  void entered(Phase phase) noexcept {
-    add(stats_.connections[static_cast<std::size_t>(phase)], 1);
-  }
+  void entered(Phase phase) noexcept { add(stats_.connections[std::to_underlying(phase)], 1); }
   void left(Phase phase) noexcept {
-    add(stats_.connections[static_cast<std::size_t>(phase)], ~std::uint64_t{0});
+    add(stats_.connections[std::to_underlying(phase)], ~std::uint64_t{0});
   }
   void timer_fired(Duration late) noexcept { record(stats_.timer_lateness, late); }
   void turn_took(Duration time) noexcept { record(stats_.loop_lag, time); }

@@ -3,6 +3,7 @@
 // The deadline of each phase, and what happens when it passes.
 
 #include <array>
+#include <utility>
 
 #include "tickheap/http/options.hpp"
 #include "tickheap/loop/tcp_connection.hpp"
@@ -10,7 +11,7 @@
 namespace tickheap::http::detail {
 
 struct Rule {
-  Duration Timeouts::*timeout;
+  Duration Timeouts::* timeout;
   Restart restart;
   int status;  // to reply with at expiry; 0 closes in silence
   CloseReason reason;
@@ -33,9 +34,7 @@ inline constexpr std::array<Rule, phase_names.size()> rules{{
 }};
 // clang-format on
 
-constexpr const Rule& rule_for(Phase phase) noexcept {
-  return rules[static_cast<std::size_t>(phase)];
-}
+constexpr const Rule& rule_for(Phase phase) noexcept { return rules[std::to_underlying(phase)]; }
 
 /// Once the server is shutting down, this replaces the timeouts of the evictable phases. A client
 /// that is just then sending a request gets its reply, with `Connection: close`.

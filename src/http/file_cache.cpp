@@ -107,7 +107,7 @@ void FileCache::refresh(std::string_view path, Entry& entry) {
   const TimePoint now = steady_now();
   if (entry.found.file) prefetch_reply(*entry.found.file);
   full_path_.assign(root_->folder()).append(path);
-  struct stat status {};
+  struct stat status{};
   if (::stat(full_path_.c_str(), &status) != 0) {
     entry.found = {kind_of_error(errno)};
     entry.version = {};
@@ -124,7 +124,7 @@ FileCache::Found FileCache::load(std::string_view path, Version& version) {
   timespec now{};
   ::clock_gettime(CLOCK_REALTIME, &now);
   UniqueFd fd = open(path);
-  struct stat status {};
+  struct stat status{};
   if (!fd || ::fstat(fd.get(), &status) != 0) return {kind_of_error(errno)};
   if (!S_ISREG(status.st_mode)) return {S_ISDIR(status.st_mode) ? Kind::folder : Kind::missing};
 

@@ -17,7 +17,7 @@ namespace {
 UniqueFd open_without_links(const std::string& root, std::string_view path) {
   UniqueFd at(::open((root + "/").c_str(), O_PATH | O_CLOEXEC));
   for (bool is_last = false; at && !is_last;) {
-    is_last = path.find('/') == std::string_view::npos;
+    is_last = !path.contains('/');
     const std::string name(take_until(path, '/'));
     if (name.empty() && !is_last) continue;
     const int how = is_last ? O_RDONLY | O_NONBLOCK | O_NOCTTY : O_PATH | O_DIRECTORY;
@@ -42,7 +42,7 @@ FileRoot::FileRoot(const std::filesystem::path& folder) {
 }
 
 bool FileRoot::is_public(std::string_view path) noexcept {
-  if (path.find("/.") == std::string_view::npos) return true;
+  if (!path.contains("/.")) return true;
   while (!path.empty()) {
     const std::string_view part = take_until(path, '/');
     if (part.starts_with('.') && part != ".well-known") return false;

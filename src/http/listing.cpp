@@ -28,7 +28,7 @@ std::vector<Item> read_items(const FileRoot& root, const std::string& path, DIR*
   std::vector<Item> items;
   while (const dirent* entry = ::readdir(folder)) {  // NOLINT(concurrency-mt-unsafe): ours alone
     const std::string name = entry->d_name;
-    struct stat status {};
+    struct stat status{};
     if (!FileRoot::is_public("/" + name) ||
         ::fstatat(::dirfd(folder), name.c_str(), &status, 0) != 0)
       continue;
@@ -37,9 +37,7 @@ std::vector<Item> read_items(const FileRoot& root, const std::string& path, DIR*
     if (may_be_link && !root.open(path + name)) continue;
     items.push_back({S_ISREG(status.st_mode), name, status.st_size});
   }
-  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
-    return std::tie(a.is_file, a.name) < std::tie(b.is_file, b.name);
-  });
+  std::ranges::sort(items, {}, [](const Item& item) { return std::tie(item.is_file, item.name); });
   return items;
 }
 

@@ -1,5 +1,6 @@
 #include "http/message.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "http/http_date.hpp"
@@ -53,7 +54,7 @@ class Cursor {
   explicit Cursor(char* at) noexcept : at_(at) {}
 
   Cursor& operator<<(std::string_view text) noexcept {
-    at_ = std::copy(text.begin(), text.end(), at_);
+    at_ = std::ranges::copy(text, at_).out;
     return *this;
   }
 

@@ -73,7 +73,7 @@ ByteRange parse_range(std::string_view field, std::uint64_t size) noexcept {
     const std::uint64_t length = std::min(*suffix, size);
     return length == 0 ? past_the_end : ByteRange{206, size - length, length};
   }
-  if (field.find('-') == std::string_view::npos) return whole;
+  if (!field.contains('-')) return whole;
   const auto first = parse_position(take_until(field, '-'));
   const auto last =
       field.empty() ? std::numeric_limits<std::uint64_t>::max() : parse_position(field);

@@ -141,7 +141,7 @@ bool RequestParser::decode_path() {
     if (!append_percent_decoded(decoded_path_, segment))
       return refuse(400, "a % in the path must start an escape; write a real one as %25");
     segment = std::string_view(decoded_path_).substr(start);
-    if (segment.find('\0') != std::string_view::npos) return refuse(400, "the path has a NUL");
+    if (segment.contains('\0')) return refuse(400, "the path has a NUL");
   }
   request_.path_ = decoded_path_;
   return true;

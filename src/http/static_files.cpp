@@ -1,5 +1,6 @@
 #include "http/static_files.hpp"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -22,9 +23,8 @@ void fail(Exchange& exchange, Kind kind) {
 /// Built from the decoded path, with single slashes: `//name/` would send a browser to another
 /// host.
 void redirect_to(const Request& request, Response& response, std::string path) {
-  path.erase(
-      std::unique(path.begin(), path.end(), [](char a, char b) { return a == '/' && b == '/'; }),
-      path.end());
+  path.erase(std::ranges::unique(path, [](char a, char b) { return a == '/' && b == '/'; }).begin(),
+             path.end());
   std::string location;
   append_percent_encoded(location, path, is_plain_path_char);
   if (!request.query_string().empty()) location.append("?").append(request.query_string());
@@ -37,8 +37,7 @@ void redirect_to_folder(const Request& request, Response& response) {
 
 bool has_escaped_slash(std::string_view target) noexcept {
   target = target.substr(0, target.find_first_of("?#"));
-  return target.find("%2F") != std::string_view::npos ||
-         target.find("%2f") != std::string_view::npos;
+  return target.contains("%2F") || target.contains("%2f");
 }
 
 /// A compressed copy that is older than its file would hide an edit. Some compressors copy only the
@@ -57,8 +56,7 @@ StaticFiles::StaticFiles(std::string_view prefix, std::shared_ptr<const FileRoot
       root_(std::move(root)),
       cache_index_(cache_index),
       list_folders_(options.list_folders) {
-  if (prefix.find("/:") != std::string_view::npos)
-    throw std::invalid_argument("a prefix cannot have a parameter");
+  if (prefix.contains("/:")) throw std::invalid_argument("a prefix cannot have a parameter");
 }
 
 std::string StaticFiles::common_fields(const FileOptions& options) {
@@ -83,8 +81,7 @@ void StaticFiles::serve(Request& request, Response& response) const {
     // round.
     if (!FileRoot::is_public(path) || has_escaped_slash(request.target()))
       return fail(exchange, Kind::missing);
-    if (path.find("//") != std::string_view::npos)
-      return redirect_to(request, response, std::string(request.path()));
+    if (path.contains("//")) return redirect_to(request, response, std::string(request.path()));
     if (path.back() == '/') return serve_index(exchange, path);
   }
   const FileCache::Found& found = find(exchange, path);

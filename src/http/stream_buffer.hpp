@@ -25,7 +25,7 @@ class StreamBuffer {
 
   /// Returns whether it is open and has room for more.
   bool write(std::string_view bytes) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (state_ == State::open && bytes_.size() > limit_) state_ = State::overflowed;
     if (state_ != State::open) return false;
     bytes_.append(bytes);
@@ -34,18 +34,18 @@ class StreamBuffer {
 
   /// Only the first close counts.
   void close(State state) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (state_ == State::open) state_ = state;
     changed_.notify_all();
   }
 
   State state() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return state_;
   }
 
   bool is_ready() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return state_ != State::open || !is_full();
   }
 
@@ -57,7 +57,7 @@ class StreamBuffer {
 
   /// Returns the waiter that it replaces, to be destroyed outside the lock.
   Callback exchange_waiter(Callback waiter) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return std::exchange(waiter_, std::move(waiter));
   }
 
@@ -65,7 +65,7 @@ class StreamBuffer {
 
   /// Swaps all that is written into the empty `bytes`, and returns the state at that moment.
   State take(std::string& bytes) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     bytes.swap(bytes_);
     changed_.notify_all();
     return state_;

@@ -3,13 +3,13 @@
 namespace tickheap::http::detail {
 
 WorkerPool::~WorkerPool() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
 }
 
 bool WorkerPool::submit(Callback job) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (most_threads_ == 0 ||
       (unfinished_ >= most_threads_ && unfinished_ - most_threads_ >= longest_queue_)) {
     return false;

@@ -36,7 +36,7 @@ bool has_waiting_client(int listener) {
 bool concerns_one_client(int error) {
   constexpr std::array errors{EINTR,     ECONNABORTED, EPROTO,       ENETDOWN,   ENOPROTOOPT,
                               EHOSTDOWN, ENONET,       EHOSTUNREACH, EOPNOTSUPP, ENETUNREACH};
-  return std::ranges::find(errors, error) != errors.end();
+  return std::ranges::contains(errors, error);
 }
 
 bool is_shortage(int error) {
@@ -136,9 +136,7 @@ void Acceptor::deal(UniqueFd socket, const std::shared_ptr<const TlsContext>& tl
 bool Acceptor::make_room(const char* shortage) {
   warn(std::string(shortage) + " at " + std::to_string(size()) +
        " connections: closing idle ones, or else making new clients wait");
-  TcpShard& oldest = **std::min_element(shards_.begin(), shards_.end(), [](auto& a, auto& b) {
-    return a->oldest_idle() < b->oldest_idle();
-  });
+  TcpShard& oldest = **std::ranges::min_element(shards_, {}, &TcpShard::oldest_idle);
   const bool is_ours = &oldest == &shard(0);
   if (is_ours && oldest.evict_one()) return true;
   pause();

@@ -52,7 +52,7 @@ Endpoint Endpoint::parse(std::string_view text) {
   std::string host(text.substr(0, colon));
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
-  } else if (host.find(':') != std::string::npos) {
+  } else if (host.contains(':')) {
     refuse(text, "put an IPv6 address in brackets, as in [::1]:8080");
   }
 

@@ -11,7 +11,7 @@ Mailbox::Mailbox()
           detail::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd")) {}
 
 bool Mailbox::post(Callback work) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (closed_) return false;
   work_.push_back(std::move(work));
   // The loop looks at the flag before it waits, so only another thread's first post must wake it.
@@ -23,13 +23,13 @@ bool Mailbox::post(Callback work) {
 void Mailbox::wake() const noexcept { ::eventfd_write(event_.get(), 1); }
 
 void Mailbox::take(std::vector<Callback>& into) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   into.swap(work_);
   has_work_ = false;
 }
 
 std::vector<Callback> Mailbox::close() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   closed_ = true;
   return std::move(work_);
 }

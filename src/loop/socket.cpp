@@ -10,6 +10,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "loop/tls_session.hpp"
 
@@ -27,7 +28,7 @@ long sendfile_without_sigpipe(int socket, int file, off_t offset, std::size_t le
   const long result = ::sendfile(socket, file, &offset, length);
   if (sigismember(&before, SIGPIPE) == 1) return result;
   const int error = errno;
-  if (result < 0 ? error != EAGAIN : static_cast<std::size_t>(result) < length) {
+  if (result < 0 ? error != EAGAIN : std::cmp_less(result, length)) {
     const timespec no_wait{};
     ::sigtimedwait(&sigpipe, nullptr, &no_wait);
   }

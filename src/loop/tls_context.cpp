@@ -63,12 +63,12 @@ void TlsContext::reload() {
     refuse("the key '" + key_file_ + "' does not match the certificate '" + certificate_file_ +
            "'");
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   context_.swap(context);
 }
 
 std::shared_ptr<ssl_ctx_st> TlsContext::current() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return context_;
 }
 

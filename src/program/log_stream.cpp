@@ -101,7 +101,7 @@ std::string escaped(std::string_view text, Quoting quoting) {
     const bool is_c1 = byte >= 0x80 && byte < 0xa0 && i > 0 && text[i - 1] == '\xc2';
     const bool breaks_quotes = byte >= 0x80 || byte == '"' || byte == '\\';
     if (!http::detail::is_control(text[i]) && !is_c1 &&
-        !(breaks_quotes && quoting != Quoting::none)) {
+        (!breaks_quotes || quoting == Quoting::none)) {
       out += text[i];
     } else {
       out += fmt::format("{}{:02x}", quoting == Quoting::json ? "\\u00" : "\\x", byte);

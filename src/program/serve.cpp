@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "program/access_log.hpp"
 #include "program/admin.hpp"
@@ -129,7 +130,7 @@ class Service {
     const auto ms = [](Duration time) {
       return std::chrono::duration<double, std::milli>(time).count();
     };
-    const std::string_view phase = http::phase_names[static_cast<std::size_t>(event.phase)];
+    const std::string_view phase = http::phase_names[std::to_underlying(event.phase)];
     if (event.fired_late_by) {
       log_->trace("timer {:x} fired in {}, {:.3f} ms late", event.connection, phase,
                   ms(*event.fired_late_by));

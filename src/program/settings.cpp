@@ -32,7 +32,7 @@ std::string variable_for(const std::string& name) {
 /// source.
 template <class Use>
 auto blaming(const std::string& name, Use use) {
-  return [name, use](const std::string& text) {
+  return [name, use = std::move(use)](const std::string& text) {
     try {
       use(text);
     } catch (const std::invalid_argument& error) {
@@ -62,7 +62,7 @@ class Flags {
   template <class Store>
   void add(const std::string& name, const char* type, const std::string& standard, const char* help,
            Store store) {
-    app_.add_option_function<std::string>(name, blaming(name, store), help)
+    app_.add_option_function<std::string>(name, blaming(name, std::move(store)), help)
         ->type_name(type)
         ->default_str(standard)
         ->envname(variable_for(name))
@@ -106,10 +106,11 @@ class Flags {
   void toggle(const std::string& name, bool& value, const char* help) {
     const Choices<bool> choices{{"true", true}, {"false", false}, {"yes", true}, {"no", false},
                                 {"on", true},   {"off", false},   {"1", true},   {"0", false}};
-    const auto store = [&value, choices](const std::string& text) {
-      value = chosen(text, choices);
-    };
-    app_.add_flag(name)->description(help)->envname(variable_for(name))->each(blaming(name, store));
+    auto store = [&value, choices](const std::string& text) { value = chosen(text, choices); };
+    app_.add_flag(name)
+        ->description(help)
+        ->envname(variable_for(name))
+        ->each(blaming(name, std::move(store)));
   }
 
  private:

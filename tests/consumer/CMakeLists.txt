@@ -1,5 +1,5 @@
 # A user's project. tests/system copies it out of the checkout, and builds it in each way.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer CXX)
 
 if(WAY STREQUAL "find_package")

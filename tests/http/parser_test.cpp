@@ -64,8 +64,7 @@ TEST_F(Parsing, EndsThePathAtAQueryOrAFragment) {
   for (const auto& [target, path] :
        {std::pair("/show/a%2Fb%3F/?c/%", "/show/a/b?/"), std::pair("/show/a#b?c/%", "/show/a"),
         std::pair("http://h/show//?/", "/show//")}) {
-    EXPECT_TRUE(verdict(post(target, 0)).body.find("|"s + path + "||") != std::string::npos)
-        << target;
+    EXPECT_TRUE(verdict(post(target, 0)).body.contains("|"s + path + "||")) << target;
   }
   EXPECT_EQ(verdict(request_for("http://example.test#/a")).body, "hello");
 }

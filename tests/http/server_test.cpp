@@ -1,6 +1,7 @@
 #include <atomic>
 #include <future>
 #include <latch>
+#include <utility>
 
 #include <tickheap/loop/waits.hpp>
 
@@ -244,7 +245,7 @@ TEST_F(Sockets, AccountForAResetInEveryPhase) {
                                     {linger, "bad\r\n"}}) {
     Client client = connect();
     client.send(sent);
-    const auto count = [this, index = static_cast<std::size_t>(phase)] {
+    const auto count = [this, index = std::to_underlying(phase)] {
       return server().stats().connections[index];
     };
     EXPECT_TRUE(eventually([&] { return count() == 1; })) << sent;

@@ -56,8 +56,8 @@ TEST_F(Loop, SleepsOncePerTimerAndIsNeverEarly) {
 }
 
 TEST_F(Loop, RecomputesItsWaitAfterASignal) {
-  struct sigaction handler {};
-  struct sigaction before {};
+  struct sigaction handler{};
+  struct sigaction before{};
   handler.sa_handler = [](int) {};
   ::sigaction(SIGUSR2, &handler, &before);
   const TimePoint deadline = steady_now() + 60ms;

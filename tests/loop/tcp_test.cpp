@@ -50,7 +50,7 @@ class Tcp : public ::testing::Test {
     void on_drain() override { std::this_thread::sleep_for(test_.cost_of_drain); }
 
     void on_close(CloseReason reason) override {
-      const std::lock_guard lock(test_.mutex);
+      const std::scoped_lock lock(test_.mutex);
       test_.reasons += std::string(reason.name()) + " ";
     }
 
@@ -82,7 +82,7 @@ class Tcp : public ::testing::Test {
   std::string closes() {
     std::string seen;
     eventually([&] {
-      const std::lock_guard lock(mutex);
+      const std::scoped_lock lock(mutex);
       return !(seen = std::exchange(reasons, {})).empty();
     });
     return seen;

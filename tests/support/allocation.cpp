@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 #include <new>
+#include <utility>
 
 namespace {
 
@@ -19,7 +20,7 @@ thread_local std::ptrdiff_t cap = no_cap;
 }  // namespace
 
 void* operator new(std::size_t size) {
-  const bool fits = bytes <= cap && size <= static_cast<std::size_t>(cap - bytes);
+  const bool fits = bytes <= cap && std::cmp_less_equal(size, cap - bytes);
   void* block = count < fail_from && fits ? std::malloc(size) : nullptr;
   if (block == nullptr) throw std::bad_alloc();
   ++count;

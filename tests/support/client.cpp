@@ -66,7 +66,7 @@ std::string Client::read_some(std::size_t most) {
 }
 
 std::string Client::read_until(std::string_view ending) {
-  while (received_.find(ending) == std::string::npos) {
+  while (!received_.contains(ending)) {
     if (!receive()) throw std::runtime_error("closed after: " + received_.substr(0, 500));
   }
   std::string taken = received_.substr(0, received_.find(ending) + ending.size());

@@ -41,7 +41,8 @@ inline std::optional<ParsedReply> take_reply(std::string& bytes, bool has_body =
       const std::size_t data = bytes.find("\r\n", at) + 2;
       if (data < at) return std::nullopt;
       size = std::stoul(bytes.substr(at, data - at), nullptr, 16);
-      if (bytes.size() < (at = data + size + 2)) return std::nullopt;
+      at = data + size + 2;
+      if (bytes.size() < at) return std::nullopt;
       if (bytes.compare(at - 2, 2, "\r\n") != 0) throw std::runtime_error("a bad chunk");
       reply.body.append(bytes, data, size);
     }

@@ -76,7 +76,8 @@ class Installing(ProgramTest):
 
     def test_the_packaged_program_serves_and_its_package_is_complete(self):
         depends = run("dpkg-deb", "-f", self.packages["tickheap"], "Depends")
-        self.assertRegex(depends, r"libc6.*libspdlog.*libssl3")
+        self.assertRegex(depends, r"libc6.*libssl3")
+        self.assertNotIn("libstdc++", run("ldd", self.prefix / "bin/tickheap"))  # the system's may be too old
         run("apt-get", "install", "--simulate", *self.packages.values())
         self.assertTrue((self.prefix / "share/man/man1/tickheap.1").exists())
         unit = self.prefix / "lib/systemd/system/tickheap.service"

@@ -18,7 +18,9 @@ using Periodic = QueueTest;
 using Extras = QueueTest;
 
 TEST_F(OwnedTimer, IsCancelledWhenDestroyedOrAssignedOver) {
-  { const ManualTimer gone(timers, 1ms, note('x')); }
+  {
+    const ManualTimer gone(timers, 1ms, note('x'));
+  }
   ManualTimer replaced(timers, 1ms, note('x'));
   replaced = ManualTimer(timers, 1ms, note('a'));
   advance(1ms);
