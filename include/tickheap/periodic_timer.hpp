@@ -122,7 +122,12 @@ class BasicPeriodicTimer {
     queue.notify(TimerAction::add, timer_.slot_, std::nullopt, next);
     if (run_ != nullptr) return;  // its own callback has fired it, through the queue
     Run run{this};
+#pragma GCC diagnostic push
+#if __GNUC__ >= 12
+#pragma GCC diagnostic ignored "-Wdangling-pointer"  // `finish` or `disown_run` clears it
+#endif
     run_ = &run;
+#pragma GCC diagnostic pop
     Callback callback = queue.engine_.borrow(timer_.slot_);
     bool returned = false;
     const detail::ScopeExit finish([&] {
