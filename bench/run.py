@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("suite", nargs="?", choices=["timers", "http"], default="timers")
     parser.add_argument("--mode", choices=["quick", "full", "smoke"], default="quick",
-                        help="quick takes about a minute, full up to 40, and smoke only shows that all runs")
+                        help="quick takes about a minute, full up to an hour, and smoke only shows that all runs")
     parser.add_argument("--only", metavar="TEXT", default="", help="take only measurements whose keys contain this")
     parser.add_argument("--json", type=Path, metavar="FILE", help="by default build/bench/SUITE.json")
     parser.add_argument("--resume", action="store_true", help="keep what the JSON file already holds")

@@ -4,9 +4,12 @@
 
 #include <atomic>
 #include <future>
+#include <mutex>
 #include <thread>
 
+#include <spdlog/async.h>
 #include <spdlog/details/null_mutex.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/base_sink.h>
 
 #include "http/syntax.hpp"
@@ -59,6 +62,52 @@ class LogStream::Sink final : public spdlog::sinks::base_sink<spdlog::details::n
   int fd_;
 };
 
+/// Hands lines to the thread, which starts with the first of them. Until a process has a second
+/// thread, the kernel and the C library leave the locked instructions out of each system call.
+class LogStream::Queue final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit Queue(std::shared_ptr<Sink> destination) : sink_(std::move(destination)) {}
+
+  ~Queue() override {
+    if (!pool_) return;
+    // Destroying the pool waits for its thread, which a stuck destination would hold for ever. So
+    // that is done on a thread that can be left behind.
+    std::promise<void> written;
+    const std::future<void> done = written.get_future();
+    std::thread closer([pool = std::move(pool_), written = std::move(written)]() mutable {
+      pool.reset();
+      written.set_value();
+    });
+    if (done.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) {
+      closer.join();
+    } else {
+      closer.detach();
+    }
+  }
+
+  std::uint64_t overrun() {
+    const std::scoped_lock lock(mutex_);
+    return pool_ ? pool_->overrun_counter() : 0;
+  }
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    if (!writer_) {
+      pool_ = std::make_shared<spdlog::details::thread_pool>(queued_lines, 1);
+      writer_ = std::make_shared<spdlog::async_logger>("", sink_, pool_, overrun_oldest);
+    }
+    pool_->post_log(auto(writer_), message, overrun_oldest);
+  }
+
+  void flush_() override {}
+
+  static constexpr auto overrun_oldest = spdlog::async_overflow_policy::overrun_oldest;
+
+  std::shared_ptr<Sink> sink_;
+  std::shared_ptr<spdlog::details::thread_pool> pool_;
+  std::shared_ptr<spdlog::async_logger> writer_;
+};
+
 LogStream::LogStream(int fd, const char* pattern)
     : LogStream(std::make_shared<Sink>(fd), pattern) {}
 LogStream::LogStream(const std::string& path, const char* pattern)
@@ -66,29 +115,14 @@ LogStream::LogStream(const std::string& path, const char* pattern)
 
 LogStream::LogStream(std::shared_ptr<Sink> sink, const char* pattern)
     : sink_(std::move(sink)),
-      pool_(std::make_shared<spdlog::details::thread_pool>(queued_lines, 1)),
-      logger_(std::make_shared<spdlog::async_logger>(
-          "", sink_, pool_, spdlog::async_overflow_policy::overrun_oldest)) {
-  logger_->set_pattern(pattern, spdlog::pattern_time_type::utc);
+      queue_(std::make_shared<Queue>(sink_)),
+      logger_(std::make_unique<spdlog::logger>("", queue_)) {
+  sink_->set_formatter(
+      std::make_unique<spdlog::pattern_formatter>(pattern, spdlog::pattern_time_type::utc));
+  logger_->set_error_handler([this](const std::string&) { ++sink_->failed; });
 }
 
-LogStream::~LogStream() {
-  // Destroying the pool waits for its thread, which a stuck destination would hold for ever. So
-  // that is done on a thread that can be left behind.
-  std::promise<void> written;
-  const std::future<void> done = written.get_future();
-  std::thread closer([pool = std::move(pool_), written = std::move(written)]() mutable {
-    pool.reset();
-    written.set_value();
-  });
-  if (done.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) {
-    closer.join();
-  } else {
-    closer.detach();
-  }
-}
-
-std::uint64_t LogStream::dropped() const { return pool_->overrun_counter() + sink_->failed; }
+std::uint64_t LogStream::dropped() const { return queue_->overrun() + sink_->failed; }
 void LogStream::reopen() { sink_->reopen(); }
 
 std::string escaped(std::string_view text, Quoting quoting) {

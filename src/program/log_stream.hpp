@@ -5,12 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include <spdlog/async.h>
+#include <spdlog/logger.h>
 
 namespace tickheap::program {
 
 /// A logger with a thread of its own, behind a bounded queue. It never makes its caller wait: what
-/// a slow or full destination cannot take is dropped, and counted. Any thread.
+/// a slow or full destination cannot take is dropped, and counted. At the end, the destination has
+/// half a second to take what is queued. Any thread.
 class LogStream {
  public:
   /// Writes to a descriptor that stays open.
@@ -19,8 +20,6 @@ class LogStream {
   LogStream(const std::string& path, const char* pattern);
   LogStream(const LogStream&) = delete;
   LogStream& operator=(const LogStream&) = delete;
-  /// Gives the destination half a second to take what is queued.
-  ~LogStream();
 
   spdlog::logger* operator->() const noexcept { return logger_.get(); }
   std::uint64_t dropped() const;
@@ -31,12 +30,13 @@ class LogStream {
 
  private:
   class Sink;
+  class Queue;
 
   LogStream(std::shared_ptr<Sink> sink, const char* pattern);
 
   std::shared_ptr<Sink> sink_;
-  std::shared_ptr<spdlog::details::thread_pool> pool_;
-  std::shared_ptr<spdlog::logger> logger_;
+  std::shared_ptr<Queue> queue_;
+  std::unique_ptr<spdlog::logger> logger_;
 };
 
 enum class Quoting : std::uint8_t {

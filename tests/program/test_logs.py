@@ -2,7 +2,7 @@ import json
 import os
 import signal
 
-from harness import ProgramTest, eventually, read_reply, read_to_end, request
+from harness import PROGRAM, ProgramTest, eventually, read_reply, read_to_end, request
 
 NASTY = 'a"b\\c\té'
 
@@ -59,6 +59,16 @@ class Logs(ProgramTest):
             self.assertEqual(bool(lines), bool(expected), lines)
             for words in expected:
                 self.assertIn(words, server.log())
+
+    def test_the_logs_thread_starts_only_with_its_first_line(self):
+        log = self.folder / "access.log"
+        server = self.start([PROGRAM, "serve", self.site, "--listen", "127.0.0.1:0", "--threads", "1",
+                             "--access-log", log])
+        threads = f"/proc/{server.process.pid}/task"
+        before = len(os.listdir(threads))
+        server.get()
+        eventually(log.read_text)
+        self.assertGreater(len(os.listdir(threads)), before)
 
     def test_a_stuck_or_full_destination_stalls_nothing_and_drops_are_counted(self):
         pipe = self.folder / "pipe"
