@@ -1,11 +1,12 @@
 #include "program/log_stream.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <atomic>
-#include <future>
 #include <mutex>
-#include <thread>
+#include <semaphore>
+#include <tuple>
 
 #include <spdlog/async.h>
 #include <spdlog/details/null_mutex.h>
@@ -46,7 +47,14 @@ class LogStream::Sink final : public spdlog::sinks::base_sink<spdlog::details::n
                       "cannot reopen the log");
   }
 
+  void log_if_ready(const spdlog::details::log_msg& message) {
+    pollfd request{fd_, POLLOUT, 0};
+    if (::poll(&request, 1, 0) == 1) return log(message);
+    ++failed;
+  }
+
   std::atomic<std::uint64_t> failed{0};
+  std::binary_semaphore flushed{0};
 
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
@@ -55,7 +63,7 @@ class LogStream::Sink final : public spdlog::sinks::base_sink<spdlog::details::n
     if (::write(fd_, line.data(), line.size()) != static_cast<long>(line.size())) ++failed;
   }
 
-  void flush_() override {}
+  void flush_() override { flushed.release(); }
 
   std::string path_;
   UniqueFd file_;
@@ -66,23 +74,16 @@ class LogStream::Sink final : public spdlog::sinks::base_sink<spdlog::details::n
 /// thread, the kernel and the C library leave the locked instructions out of each system call.
 class LogStream::Queue final : public spdlog::sinks::base_sink<std::mutex> {
  public:
-  explicit Queue(std::shared_ptr<Sink> destination) : sink_(std::move(destination)) {}
+  explicit Queue(std::shared_ptr<Sink> destination)
+      : sink_(std::move(destination)),
+        writer_(std::make_shared<spdlog::async_logger>("", sink_, std::weak_ptr<Pool>())) {}
 
+  // Destroying the pool waits for its thread, so one that is stuck in a write is left behind.
   ~Queue() override {
     if (!pool_) return;
-    // Destroying the pool waits for its thread, which a stuck destination would hold for ever. So
-    // that is done on a thread that can be left behind.
-    std::promise<void> written;
-    const std::future<void> done = written.get_future();
-    std::thread closer([pool = std::move(pool_), written = std::move(written)]() mutable {
-      pool.reset();
-      written.set_value();
-    });
-    if (done.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) {
-      closer.join();
-    } else {
-      closer.detach();
-    }
+    pool_->post_flush(auto(writer_), overrun_oldest);
+    if (!sink_->flushed.try_acquire_for(std::chrono::milliseconds(500)))
+      std::ignore = pool_.release();
   }
 
   std::uint64_t overrun() {
@@ -91,21 +92,23 @@ class LogStream::Queue final : public spdlog::sinks::base_sink<std::mutex> {
   }
 
  private:
+  using Pool = spdlog::details::thread_pool;
+  static constexpr auto overrun_oldest = spdlog::async_overflow_policy::overrun_oldest;
+
   void sink_it_(const spdlog::details::log_msg& message) override {
-    if (!writer_) {
-      pool_ = std::make_shared<spdlog::details::thread_pool>(queued_lines, 1);
-      writer_ = std::make_shared<spdlog::async_logger>("", sink_, pool_, overrun_oldest);
+    try {
+      if (!pool_) pool_ = std::make_unique<Pool>(queued_lines, 1);
+    } catch (const std::exception&) {  // the line may well be about the same shortage
+      return sink_->log_if_ready(message);
     }
     pool_->post_log(auto(writer_), message, overrun_oldest);
   }
 
   void flush_() override {}
 
-  static constexpr auto overrun_oldest = spdlog::async_overflow_policy::overrun_oldest;
-
   std::shared_ptr<Sink> sink_;
-  std::shared_ptr<spdlog::details::thread_pool> pool_;
   std::shared_ptr<spdlog::async_logger> writer_;
+  std::unique_ptr<Pool> pool_;
 };
 
 LogStream::LogStream(int fd, const char* pattern)

@@ -71,7 +71,7 @@ class Serving(ProgramTest):
     def test_more_clients_than_descriptors(self):
         server = self.serve("--threads", "2", prefix=["prlimit", "--nofile=80"])
         server.get()  # its threads have then started
-        server.cap_growth(mib=2)
+        server.cap_growth(mib=2)  # too little for the log's thread, yet its warning must be written
         crowd = [self.connect(server) for _ in range(550)]  # ten times what it can hold
         self.assertEqual(len(server.get("/big").body), 30_000_000)
         self.assertEqual(read_to_end(crowd[0]), b"")
